@@ -10,9 +10,7 @@ from .prompt import THINKING, Item, chain, digest
 
 _INVALID = "{path}: Invalid `signature` in `thinking` block."
 _MISMATCH = _INVALID + " The block is bound to a different conversation."
-_MODIFIED = (
-    "{path}: `thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified."
-)
+_MODIFIED = "{path}: `thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified."
 
 
 @dataclass
@@ -125,7 +123,5 @@ class Signer:
             if item.type != "tool_use":
                 continue
             author, signatures = self._rounds.get(item.block["id"], (None, []))
-            if author == model.id and any(
-                s not in sent or sent[s] != self._signed[s].text for s in signatures
-            ):
+            if author == model.id and any(s not in sent or sent[s] != self._signed[s].text for s in signatures):
                 raise Refusal(_MODIFIED.format(path=turn[-1].path))

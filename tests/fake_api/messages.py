@@ -59,9 +59,7 @@ def events(message: dict, chunk: int) -> Iterator[dict]:
     yield {
         "type": "message_delta",
         "delta": {key: message[key] for key in ("stop_reason", "stop_sequence", "stop_details")},
-        "usage": {
-            key: value for key, value in usage.items() if key not in ("cache_creation", "service_tier")
-        },
+        "usage": {key: value for key, value in usage.items() if key not in ("cache_creation", "service_tier")},
     }
     yield {"type": "message_stop"}
 

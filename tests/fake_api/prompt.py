@@ -65,9 +65,7 @@ def make_item(section: str, role: str, path: str, block: dict, model: Model) -> 
 
 def flatten(body: dict, model: Model) -> list[Item]:
     """Message boundaries leave no trace, which merges same-role neighbours."""
-    items = [
-        make_item("tools", "", f"tools.{i}", tool, model) for i, tool in enumerate(body.get("tools", ()))
-    ]
+    items = [make_item("tools", "", f"tools.{i}", tool, model) for i, tool in enumerate(body.get("tools", ()))]
     if items:
         items[0].tokens += model.tool_preamble
     for i, block in enumerate(as_blocks(body.get("system"))):

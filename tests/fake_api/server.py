@@ -31,7 +31,7 @@ class Exchange(BaseHTTPRequestHandler):
             self.server.route(self)
         except ConnectionError:
             raise
-        except BaseException as error:  # noqa: BLE001 - kept for the test, pytest.fail() included
+        except BaseException as error:
             self.server.crashes.append(error)
             self.close_connection = True
             if not self._started:

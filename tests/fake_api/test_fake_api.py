@@ -79,9 +79,7 @@ def client(api):
 def send(client):
     def send(*messages, headers=None, **fields):
         body = {"messages": list(messages) or [user("Hi")]} | fields
-        return client.messages.create(
-            model=MODEL, max_tokens=2000, messages=[], extra_body=body, extra_headers=headers
-        )
+        return client.messages.create(model=MODEL, max_tokens=2000, messages=[], extra_body=body, extra_headers=headers)
 
     return send
 
@@ -138,9 +136,7 @@ def test_a_reply_comes_back_at_the_cost_it_was_billed(api, send, stream, streame
 
 
 def test_stream_faults(api, stream):
-    api.script(
-        *(Reply("abcdef", chunk=2, **{fault: 3}) for fault in ("cut_after", "drop_after", "error_after"))
-    )
+    api.script(*(Reply("abcdef", chunk=2, **{fault: 3}) for fault in ("cut_after", "drop_after", "error_after")))
     cut = stream()
     assert (cut.content[0].text, cut.stop_reason) == ("ab", None)
     with pytest.raises(anthropic.APIConnectionError):
@@ -294,9 +290,7 @@ def test_counting_validates_but_has_no_size_limit(api, client, send):
 
 @pytest.mark.parametrize(("model", "tokens"), [(MODEL, 2691), (HAIKU, 1560)])
 def test_image_cost(api, model, tokens):
-    sizes = [
-        api.count({"model": model, "messages": [user("Hi", *more)]}) for more in ([], [image(1920, 1080)])
-    ]
+    sizes = [api.count({"model": model, "messages": [user("Hi", *more)]}) for more in ([], [image(1920, 1080)])]
     assert sizes[1] - sizes[0] == tokens
 
 
@@ -362,9 +356,7 @@ def test_binding_ignores_spelling(send, history):
 
 
 def test_thinking_of_another_model_is_dropped_unbilled(send, history):
-    assert (
-        send(*history).usage.input_tokens - send(*history, model="claude-opus-5-6").usage.input_tokens == 300
-    )
+    assert send(*history).usage.input_tokens - send(*history, model="claude-opus-5-6").usage.input_tokens == 300
 
 
 def test_mismatched_thinking_is_dropped_on_request(send, history):
@@ -372,9 +364,7 @@ def test_mismatched_thinking_is_dropped_on_request(send, history):
     config = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
     with refused("Extra inputs"):
         send(*history, thinking=config)
-    message = send(
-        *history, thinking=config, headers={"anthropic-beta": "thinking-binding-controls-2026-08-01"}
-    )
+    message = send(*history, thinking=config, headers={"anthropic-beta": "thinking-binding-controls-2026-08-01"})
     assert [drop["path"] for drop in message.input_transformations] == ["messages.5.content.0"]
 
 

@@ -91,9 +91,7 @@ def _turns(messages: list[dict]) -> list[_Turn]:
         for i, message in group:
             if not message["content"]:
                 raise Refusal(f"messages.{i}: all messages must have non-empty content")
-            turn.blocks += [
-                (f"messages.{i}.content.{j}", b) for j, b in enumerate(as_blocks(message["content"]))
-            ]
+            turn.blocks += [(f"messages.{i}.content.{j}", b) for j, b in enumerate(as_blocks(message["content"]))]
         turns.append(turn)
     return turns
 
@@ -106,8 +104,7 @@ def _check_order(turns: list[_Turn], model: Model) -> None:
         raise Refusal('messages: first message must use the "user" role')
     if turns[-1].role == "assistant" and not model.prefill:
         raise Refusal(
-            "This model does not support assistant message prefill. "
-            "The conversation must end with a user message."
+            "This model does not support assistant message prefill. The conversation must end with a user message."
         )
     for k, turn in enumerate(turns):
         if turn.role != "system":

@@ -1,0 +1,49 @@
+"""Making and reading the API's content blocks."""
+
+import json
+
+from sessiontui.journal.events import Block
+
+THINKING_TYPES = ("thinking", "redacted_thinking")
+_NEEDED_FIELDS: dict[str, dict[str, type]] = {
+    "tool_use": {"id": str, "name": str, "input": dict},
+    "text": {"text": str},
+}
+
+
+def text_block(text: str) -> Block:
+    return {"type": "text", "text": text}
+
+
+def as_blocks(content: str | list[Block] | None) -> list[Block]:
+    return [text_block(content)] if isinstance(content, str) else content or []
+
+
+def images_in(block: Block) -> list[Block]:
+    parts = as_blocks(block.get("content")) if block["type"] == "tool_result" else [block]
+    return [part for part in parts if part["type"] == "image"]
+
+
+def block_text(block: Block) -> str:
+    """What a person would read in a block."""
+    match block["type"]:
+        case "text" | "thinking" as kind:
+            return str(block.get(kind, ""))
+        case "image" | "redacted_thinking":
+            return ""
+        case "document":
+            source = block.get("source", {})
+            return str(source.get("data", "")) if source.get("type") == "text" else ""
+        case "tool_result":
+            return "\n".join(filter(None, map(block_text, as_blocks(block.get("content")))))
+        case "tool_use":
+            return "\n".join(f"{name}: {value}" for name, value in block["input"].items())
+    return json.dumps(block, ensure_ascii=False)
+
+
+def is_whole(block: object) -> bool:
+    """Whether a block from a foreign file has the fields that its type needs."""
+    if not isinstance(block, dict) or not isinstance(block.get("type"), str):
+        return False
+    needs = _NEEDED_FIELDS.get(block["type"], {})
+    return all(isinstance(block.get(name), kind) for name, kind in needs.items())

@@ -1,0 +1,126 @@
+"""Which files and values are secret, and how they are taken out of text."""
+
+import fnmatch
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+
+MASK_PREFIX = "[secret:"
+REMOVED = "[secret: removed]"
+
+_SECRET_FILES = re.compile(
+    "|".join(
+        fnmatch.translate(pattern)
+        for pattern in (
+            *(".env", ".env.*", ".env-*", "*.env", ".envrc", ".dev.vars", "*.tfvars", "*.tfstate"),
+            *(".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials"),
+            *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx"),
+            *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "credentials", "*credentials.json"),
+            *("secrets.json", "secrets.toml", "secrets.y*ml", "service-account*.json"),
+        )
+    )
+)
+_SECRET_FOLDERS = {".ssh", ".gnupg", ".aws", ".kube"}
+_TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
+_SECRET_NAME = re.compile(
+    r"SECRET|PASSW|CREDENTIAL|WEBHOOK|APIKEY|(?:^|_)(?:TOKEN|KEY|PASS|PAT|DSN|AUTH|SALT)(?:_|$)|_PWD$", re.I
+)
+_NAMES_A_PLACE = re.compile(r"_(?:FILE|PATH|DIR|SOCK|HOST|NAME|USER|TYPE|PROVIDER|METHOD|MODE)$", re.I)
+_URL_PASSWORD = re.compile(r"://[^:/@\s]*:([^@\s/]+)@")
+_RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z0-9+/=_]{20,}")
+# Masking these would blank ordinary words in every file that the model reads.
+_PLACEHOLDERS = {"password", "postgres", "secret", "changeme", "example", "enabled", "disabled", "default"}
+_SHORTEST_VALUE = 6
+
+# Formats that detect-secrets lacks. A group named `value` limits what is removed.
+_EXTRA_FORMATS = (
+    r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|\n\n|\Z)",
+    r"\bsk-[\w-]{20,}|\bgithub_pat_\w{20,}|\bAIza[\w-]{35}|\bhf_[A-Za-z0-9]{30,}|\beyJ[\w-]{8,}\.[\w-]+\.[\w-]+",
+    r"https://(?:discord(?:app)?\.com/api/webhooks|hooks\.\w+\.com)/\S+",
+    r"://[^:/@\s]*:(?P<value>[^@\s/]+)@",
+    r"(?i:\b(?:bearer|basic) )(?P<value>(?=\S*[\d=])[\w.+/=-]{16,})",
+    r"(?i:passw(?:or)?d|secret|token|api[_-]?key|пароль)[\"']?(?:\s?[:=]\s?| is | )[\"'`]?"
+    r"(?P<value>(?!\[secret)(?=[^\s\"'`]*\d)(?=[^\s\"'`]*[^\W\d])[^\s\"'`]{6,})",
+    r"(?:PASSWORD|SECRET|TOKEN|API_KEY|--password)=[\"']?(?P<value>(?!\[secret|\$)[^\s\"'`]{4,})",
+)
+_FORMAT_DETECTORS = (
+    *("AWSKey", "AzureStorageKey", "DiscordBotToken", "GitHubToken", "GitLabToken", "Mailchimp", "Npm"),
+    *("PypiToken", "SendGrid", "Slack", "SquareOAuth", "Stripe", "TelegramBotToken", "TwilioKey"),
+)
+
+
+def is_secret_file(path: Path) -> bool:
+    name = path.name.lower()
+    if name.endswith(_TEMPLATE_ENDINGS):
+        return False
+    return bool(_SECRET_FILES.match(name) or _SECRET_FOLDERS.intersection(path.parts))
+
+
+class KnownSecrets:
+    """Values seen in the environment and in `.env` files. They are held in memory only."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._names: dict[str, str] = {}
+        self._read_at: dict[Path, int] = {}
+        for name, value in environment.items():
+            self._names.update(dict.fromkeys(_secret_parts(name, value, in_file=False), name))
+
+    def learn(self, files: Iterable[Path]) -> None:
+        """Take in the values of those `NAME=value` files that are new or have changed."""
+        for path in files:
+            try:
+                status = path.stat()
+                if not path.is_file() or self._read_at.get(path) == status.st_mtime_ns:
+                    continue
+                with path.open(encoding="utf-8-sig", errors="replace") as file:
+                    content = file.read(1_000_000)
+            except OSError:
+                continue  # tools run as the same user, so they cannot read it either
+            self._read_at[path] = status.st_mtime_ns
+            from dotenv.parser import parse_stream
+
+            for entry in parse_stream(io.StringIO(content)):
+                if entry.key and entry.value:
+                    parts = _secret_parts(entry.key, entry.value, in_file=True)
+                    self._names.update(dict.fromkeys(parts, entry.key))
+
+    def mask(self, text: str) -> str:
+        """Replace known values, and nothing else: for tool output, which must otherwise stay exact."""
+        for value in sorted(self._names, key=len, reverse=True):
+            text = text.replace(value, f"{MASK_PREFIX} {self._names[value]}]")
+        return text
+
+    def scrub(self, text: str) -> str:
+        """Also remove whatever looks like a credential: for files that people commit."""
+        text = self.mask(text)
+        for pattern in _credential_formats():
+            text = pattern.sub(_without_value, text)
+        return text
+
+
+def _secret_parts(name: str, value: str, *, in_file: bool) -> Iterator[str]:
+    parts = _URL_PASSWORD.findall(value)
+    named = _SECRET_NAME.search(name) and not _NAMES_A_PLACE.search(name)
+    if named or (in_file and _RANDOM_LOOKING.fullmatch(value) and not value.startswith("/")):
+        parts += [value, *value.splitlines()]
+    return (part for part in parts if len(part) >= _SHORTEST_VALUE and part.lower() not in _PLACEHOLDERS)
+
+
+@cache
+def _credential_formats() -> list[re.Pattern[str]]:
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+
+    detectors: list[type] = list(get_mapping_from_secret_type_to_class().values())
+    return [re.compile(pattern) for pattern in _EXTRA_FORMATS] + [
+        pattern
+        for detector in detectors
+        if detector.__name__.removesuffix("Detector") in _FORMAT_DETECTORS
+        for pattern in detector().denylist
+    ]
+
+
+def _without_value(match: re.Match[str]) -> str:
+    start, end = match.span("value") if "value" in match.re.groupindex else match.span()
+    return match.string[match.start() : start] + REMOVED + match.string[end : match.end()]

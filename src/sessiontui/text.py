@@ -1,0 +1,56 @@
+"""Small text helpers that every layer shares."""
+
+import re
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Replace whatever a terminal would obey rather than show."""
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which neither UTF-8 nor the API accepts."""
+    return _SURROGATES.sub("\ufffd", text)
+
+
+def one_line(text: str, width: int = 80) -> str:
+    line = " ".join(text[: width * 8].split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def short_count(count: float) -> str:
+    """310, 9.4k, 120k, 1M."""
+    if abs(count) < 1000:
+        return f"{count:.0f}"
+    value, unit = (count / 1000, "k") if abs(count) < 999_950 else (count / 1_000_000, "M")
+    return f"{value:.1f}".removesuffix(".0") + unit
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
+def countdown(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(max(0, int(seconds)), 60))
+
+
+def short_duration(seconds: float) -> str:
+    """40s, 12m, 3h, 5d."""
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= size:
+            return f"{seconds // size:.0f}{unit}"
+    return f"{max(0, seconds):.0f}s"
+
+
+def sparkline(values: list[int]) -> str:
+    peak = max(values, default=0) or 1
+    return "".join("▁▂▃▄▅▆▇█"[round(7 * value / peak)] for value in values)

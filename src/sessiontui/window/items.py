@@ -1,0 +1,111 @@
+"""The unit of the window: one content block, with where it came from and what it takes up."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sessiontui.journal.blocks import THINKING_TYPES, block_text, images_in
+from sessiontui.journal.events import AnyEvent, Attached, Block, Category, Noted, Role, Said, ToolFinished
+from sessiontui.text import one_line
+
+Origin = Literal["typed", "model", "tool", "file", "app"]
+CATEGORY_NAMES = {
+    Category.SYSTEM: "System prompt",
+    Category.TOOLS: "Tool schemas",
+    Category.MEMORY: "Instructions",
+    Category.PINS: "Pins",
+    Category.SUMMARY: "Summary",
+    Category.USER: "Your messages",
+    Category.ASSISTANT: "Replies",
+    Category.THINKING: "Thinking",
+    Category.TOOL_CALLS: "Tool calls",
+    Category.TOOL_OUTPUT: "Tool output",
+    Category.DOCUMENTS: "Documents",
+    Category.IMAGES: "Images",
+    Category.UNATTRIBUTED: "Unattributed",
+}
+_SUBJECT_KEYS = ("command", "pattern", "path", "file_path", "query", "url", "task", "description", "text")
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    id: str  # the event's number, with the block's index where the event has several
+    role: Role | None  # None: not a message, such as the system prompt or the mark of a compaction
+    category: Category
+    block: Block
+    event: AnyEvent
+    at: float
+    tokens: int
+    turn: int = 0
+    position: int = -1  # in the history
+    call: "Item | None" = None  # the call that a result answers
+    original: "Item | None" = None  # what a stub stands for
+
+    @property
+    def origin(self) -> Origin:
+        match self.event:
+            case Said():
+                return "typed"
+            case ToolFinished():
+                return "tool"
+            case Attached():
+                return "file"
+        return "model" if self.role == "assistant" and not isinstance(self.event, Noted) else "app"
+
+    @property
+    def text(self) -> str:
+        return block_text(self.block)
+
+    @property
+    def is_call(self) -> bool:
+        return bool(self.block["type"] == "tool_use")
+
+    @property
+    def is_thinking(self) -> bool:
+        return self.category is Category.THINKING
+
+    @property
+    def topic(self) -> str:
+        return self.event.topic if isinstance(self.event, Noted) else ""
+
+    @property
+    def label(self) -> str:
+        if self.original or self.call:
+            return next(filter(None, (self.original, self.call))).label
+        if self.is_call:
+            return f"{self.block['name']}  {one_line(subject(self.block), 120)}".strip()
+        match self.event:
+            case Noted():
+                return self.event.label
+            case Attached():
+                return self.event.name
+        is_prefix = self.category in (Category.SYSTEM, Category.TOOLS) and self.role is None
+        return one_line("" if is_prefix else self.text, 120) or CATEGORY_NAMES[self.category]
+
+
+def subject(call: Block) -> str:
+    """What a tool call is about: its command, pattern or path."""
+    return next((str(call["input"][key]) for key in _SUBJECT_KEYS if key in call["input"]), "")
+
+
+def reply_category(block: Block) -> Category:
+    if block["type"] in THINKING_TYPES:
+        return Category.THINKING
+    if block["type"].endswith("tool_use"):
+        return Category.TOOL_CALLS
+    return Category.DOCUMENTS if block["type"].endswith("tool_result") else Category.ASSISTANT
+
+
+def input_category(block: Block) -> Category:
+    if images_in(block):
+        return Category.IMAGES
+    return Category.TOOL_OUTPUT if block["type"] == "tool_result" else Category.DOCUMENTS
+
+
+def share_out(items: list[Item], total: int) -> None:
+    """Scale the items' sizes so that they add up to exactly `total`."""
+    weights = [max(1, item.tokens) for item in items]
+    remaining_weight = sum(weights)
+    for item, weight in zip(items, weights, strict=True):
+        item.tokens = round(total * weight / remaining_weight)
+        total -= item.tokens
+        remaining_weight -= weight

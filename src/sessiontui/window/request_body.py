@@ -1,0 +1,80 @@
+"""Reads a Messages API request body into a window."""
+
+import json
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from sessiontui.errors import UserError
+from sessiontui.journal import events as ev
+from sessiontui.journal.blocks import as_blocks, is_whole
+from sessiontui.journal.events import Block, Category
+from sessiontui.provider.models import assumed_model
+from sessiontui.window.window import Window
+
+_THINKING_FRAMING = 29
+_SCHEMA_FRAMING = 130
+_FORCED_TOOL_FRAMING = 95
+
+
+class _Message(Struct):
+    role: str
+    content: str | list[Block]
+
+
+class _Body(Struct):
+    messages: list[_Message]
+    model: str = ""
+    system: str | list[Block] | None = None
+    tools: list[Block] | None = None
+    tool_choice: dict[str, Any] | None = None
+    thinking: dict[str, Any] | None = None
+    output_config: dict[str, Any] | None = None
+
+
+def window_of_request(body: object) -> Window:
+    try:
+        request = msgspec.convert(body, _Body)
+    except msgspec.ValidationError as error:
+        raise UserError(f"This is not a Messages API request: {error}.") from None
+    system = "\n".join(str(block.get("text", "")) for block in as_blocks(request.system))
+    tools = [{name: part for name, part in tool.items() if name != "cache_control"} for tool in request.tools or []]
+    window, seq = Window(), 0
+
+    def play(event: ev.AnyEvent) -> None:
+        nonlocal seq
+        window.apply(ev.Entry(seq := seq + 1, 0, event))
+
+    play(ev.ModelSet(assumed_model(request.model)))
+    play(ev.Opened(system, tools))
+    for message in request.messages:
+        blocks = list(filter(is_whole, as_blocks(message.content)))
+        if message.role == "assistant":
+            play(ev.Replied(blocks, ""))
+            continue
+        for block in blocks:
+            if block.get("tool_use_id") in window.open_calls:
+                content = list(filter(is_whole, as_blocks(block.get("content"))))
+                play(ev.ToolFinished(block["tool_use_id"], content, "error" if block.get("is_error") else "ok"))
+            elif block["type"] != "text":
+                play(ev.Attached(block["type"], block))
+            else:
+                play(
+                    ev.Said(block["text"])
+                    if message.role == "user"
+                    else ev.Noted(block["text"], Category.SYSTEM, "System message")
+                )
+    window.prefix[0].tokens += _hidden_framing(request, window)
+    return window
+
+
+def _hidden_framing(request: _Body, window: Window) -> int:
+    """What the API adds for the request's options."""
+    schema = (request.output_config or {}).get("format")
+    is_forced = bool(request.tools) and (request.tool_choice or {}).get("type") in ("any", "tool")
+    return (
+        _THINKING_FRAMING * ((request.thinking or {}).get("type") == "enabled")
+        + _FORCED_TOOL_FRAMING * is_forced
+        + (_SCHEMA_FRAMING + window.estimator.text(json.dumps(schema)) if schema else 0)
+    )

@@ -1,0 +1,285 @@
+"""The window, folded from journal entries. The request, the meter and the trigger all read this one value."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from sessiontui.journal import events as ev
+from sessiontui.journal.blocks import text_block
+from sessiontui.journal.events import Block, Category, Entry, Role
+from sessiontui.provider.models import assumed_model
+from sessiontui.text import short_count
+from sessiontui.window.items import Item, input_category, reply_category, share_out
+from sessiontui.window.tokens import Estimator, count_cl100k
+
+_REQUEST_FRAMING = 4
+_PARALLEL_RESULT_FRAMING = 25
+
+
+class Measurement(NamedTuple):
+    """One request's size: what the meter said, and what the server then reported."""
+
+    at: float
+    turn: int
+    predicted: int
+    reported: int
+    comparable: bool  # False for the first request, and the first after an edit or a change of model
+
+
+@dataclass(frozen=True)
+class StandingEdit:
+    event: ev.Edited
+    before: list[Item]
+    position: int  # of its mark in the history
+
+
+class Window:
+    def __init__(self, entries: Iterable[Entry] = (), count: Callable[[str], int] = count_cl100k) -> None:
+        self.opened = ev.Opened("", [])
+        self.model = assumed_model("")
+        self.effort: str | None = None
+        self.prefix: list[Item] = []
+        self.items: list[Item] = []  # the messages of the next request
+        self.waiting: list[Item] = []  # added in mid-request; they join at the next tool boundary
+        self.history: list[Item] = []  # all of the conversation, in or out of the window
+        self.by_id: dict[str, Item] = {}
+        self.open_calls: dict[str, Item] = {}
+        self.edits: list[StandingEdit] = []
+        self.measurements: list[Measurement] = []
+        self.in_flight = False
+        self.unattributed = 0
+        self.turn = 0
+        self.size_at_undo = 0  # until the next edit
+        self._count = count
+        self.estimator = Estimator("", count)
+        self._unsettled: set[Item] = set()  # whose size no report has covered yet
+        self._anchored = False
+        self._calls_in_round = 0
+        for entry in entries:
+            self.apply(entry)
+
+    @property
+    def total(self) -> int:
+        return self.total_with(self.items)
+
+    def total_with(self, items: list[Item]) -> int:
+        return self.unattributed + sum(item.tokens for item in (*self.prefix, *items, *self.waiting))
+
+    def categories(self, items: list[Item] | None = None) -> dict[Category, int]:
+        """Tokens by category, for the window as it stands or with other `items`."""
+        sizes = dict.fromkeys(Category, 0) | {Category.UNATTRIBUTED: self.unattributed}
+        for item in (*self.prefix, *(self.items if items is None else items), *self.waiting):
+            sizes[item.category] += item.tokens
+        return sizes
+
+    @property
+    def compactions(self) -> int:
+        return sum(edit.event.reason != "inspector" for edit in self.edits)
+
+    @property
+    def unanswered(self) -> list[Item]:
+        """What has come since the model last spoke."""
+        start = len(self.items)
+        while start and self.items[start - 1].role != "assistant":
+            start -= 1
+        return self.items[start:]
+
+    @property
+    def has_open_round(self) -> bool:
+        return any(item.call for item in self.unanswered)
+
+    @property
+    def last_change(self) -> str:
+        """The latest edit or undo, in one line."""
+        return next(item for item in reversed(self.history) if item.role is None).text.partition("\n")[0]
+
+    def latest_note(self, topic: str) -> Item | None:
+        return next((item for item in reversed((*self.items, *self.waiting)) if item.topic == topic), None)
+
+    def apply(self, entry: Entry) -> None:
+        match event := entry.event:
+            case ev.Opened():
+                self._open(entry, event)
+            case ev.ModelSet():
+                if event.model.id != self.model.id:
+                    self.estimator = Estimator(event.model.id, self._count)
+                    self._anchored = False
+                self.model, self.effort = event.model, event.effort
+            case ev.Said():
+                self._admit(self._item(entry, "user", Category.USER, text_block(event.text)))
+            case ev.Attached():
+                self._admit(self._item(entry, "user", input_category(event.block), event.block))
+            case ev.Noted():
+                self._admit(self._item(entry, event.role, event.category, text_block(event.text)))
+            case ev.Requested():
+                self.in_flight = True
+            case ev.Replied():
+                self._take_reply(entry, event)
+            case ev.ToolFinished():
+                self._take_result(entry, event)
+            case ev.Counted():
+                self._settle(event.tokens)
+            case ev.Edited():
+                self._edit(entry, event)
+            case ev.ThinkingDropped():
+                for items in (self.items, *(edit.before for edit in self.edits)):
+                    items[:] = [item for item in items if not item.is_thinking]
+            case ev.Undone():
+                self._undo(entry)
+            case ev.Rewound():
+                self._rewind(self.by_id[event.item].position)
+
+    def edited(self, event: ev.Edited, seq: int = 0, at: float = 0) -> list[Item]:
+        """The items as they would be after an edit. Nothing is changed."""
+        removed, restored = set(event.removed), set(event.restored)
+        notes = list(enumerate(event.inserted))
+        drops_thinking = event.drops_all_thinking
+        result: list[Item] = []
+        for item in self.items:
+            if item.id in removed:
+                for index, note in notes:
+                    entry = Entry(seq, at, note)
+                    new = self._item(entry, note.role, note.category, text_block(note.text), f".{index}")
+                    result.append(replace(new, position=item.position, turn=item.turn))
+                notes = []
+            elif stub := event.stubs.get(item.id):
+                category = Category.TOOL_OUTPUT if item.call else item.category
+                size = self.estimator.block(stub)
+                result.append(replace(item, block=stub, category=category, tokens=size, original=item))
+            elif item.id in restored and item.original:
+                result.append(item.original)
+            else:
+                if not (drops_thinking and item.is_thinking):
+                    result.append(item)
+                continue
+            drops_thinking = True  # thinking is bound to all that precedes it
+        return result
+
+    def _item(self, entry: Entry, role: Role | None, category: Category, block: Block, part: str = "") -> Item:
+        size = self.estimator.block(block)
+        return Item(f"{entry.seq}{part}", role, category, block, entry.event, entry.at, size)
+
+    def _open(self, entry: Entry, event: ev.Opened) -> None:
+        self.opened = event
+        system = self._item(entry, None, Category.SYSTEM, text_block(event.system), ".system")
+        system.tokens += _REQUEST_FRAMING
+        schemas = text_block(json.dumps(event.tools, indent=1, ensure_ascii=False))
+        size = self.estimator.tools(event.tools)
+        tools = Item(f"{entry.seq}.tools", None, Category.TOOLS, schemas, event, entry.at, size)
+        self.prefix = [system, tools] if event.tools else [system]
+        self._unsettled.update(self.prefix)
+
+    def _admit(self, item: Item) -> None:
+        self.waiting.append(item)
+        self._release_waiting()
+
+    def _release_waiting(self) -> None:
+        if not self.in_flight and not self.open_calls:
+            for item in self.waiting:
+                self.turn += item.origin == "typed"
+                self._append(item)
+            self.waiting = []
+
+    def _append(self, item: Item) -> None:
+        item.position, item.turn = len(self.history), self.turn
+        self.history.append(item)
+        self.by_id[item.id] = item
+        if item.role:
+            self.items.append(item)
+            self._unsettled.add(item)
+
+    def _take_reply(self, entry: Entry, event: ev.Replied) -> None:
+        if event.prompt_tokens:
+            comparable = self._anchored
+            predicted = self._settle(event.prompt_tokens)
+            self.measurements.append(Measurement(entry.at, self.turn, predicted, event.prompt_tokens, comparable))
+        items = [
+            self._item(entry, "assistant", reply_category(block), block, f".{index}")
+            for index, block in enumerate(event.blocks)
+        ]
+        for item in items:
+            self._append(item)
+        if event.output_tokens and items:
+            _size_reply(items, event)
+            self._unsettled.difference_update(items)
+        self.open_calls = {item.block["id"]: item for item in items if item.is_call}
+        self._calls_in_round = len(self.open_calls)
+        self.in_flight = False
+        self._release_waiting()
+
+    def _take_result(self, entry: Entry, event: ev.ToolFinished) -> None:
+        block: Block = {"type": "tool_result", "tool_use_id": event.call_id, "content": event.content}
+        if event.outcome != "ok":
+            block["is_error"] = True
+        item = self._item(entry, "user", input_category(block), block)
+        item.call = self.open_calls.pop(event.call_id)
+        item.tokens += _PARALLEL_RESULT_FRAMING * (self._calls_in_round > 1)
+        self._append(item)
+        self._release_waiting()
+
+    def _settle(self, reported: int) -> int:
+        """Make the sizes add up to the server's figure. Returns what they added up to before."""
+        sent = [*self.prefix, *self.items]
+        predicted = self.unattributed + sum(item.tokens for item in sent)
+        fresh = [item for item in sent if item in self._unsettled]
+        estimated = sum(item.tokens for item in fresh)
+        measured = estimated + reported - predicted
+        if self._anchored:
+            self.estimator.learn(estimated, measured)
+        if fresh and estimated / 2 <= measured <= estimated * 2 + 100:
+            share_out(fresh, measured)
+        else:
+            self.unattributed += reported - predicted
+        if self.unattributed < 0:
+            self.unattributed = 0
+            share_out(sent, reported)
+        self._unsettled.clear()
+        self._anchored = True
+        return predicted
+
+    def _edit(self, entry: Entry, event: ev.Edited) -> None:
+        before, size_before = self.items, self.total
+        self.edits.append(StandingEdit(event, before, len(self.history)))
+        self._replace_items(self.edited(event, entry.seq, entry.at))
+        self._unsettled.update(set(self.items).difference(before))
+        self.size_at_undo = 0
+        title = {
+            "manual": "Compacted",
+            "automatic": "Compacted automatically",
+            "inspector": "Edited the window",
+        }
+        self._mark(entry, title[event.reason], size_before, "\n\n".join(note.text for note in event.inserted))
+
+    def _undo(self, entry: Entry) -> None:
+        edit, size_before = self.edits.pop(), self.total
+        since = [item for item in self.history[edit.position :] if item.role and not item.is_thinking]
+        self._replace_items(edit.before + since)
+        self.size_at_undo = self.total
+        self._mark(entry, "Undone", size_before)
+
+    def _rewind(self, position: int) -> None:
+        while self.edits and self.edits[-1].position >= position:
+            self.items = self.edits.pop().before
+        self._replace_items([item for item in self.items if item.position < position])
+        self.history = self.history[:position]  # a new list tells views to start over
+        self.turn = self.history[-1].turn if self.history else 0
+
+    def _replace_items(self, items: list[Item]) -> None:
+        self.items = items
+        self._anchored = False
+
+    def _mark(self, entry: Entry, title: str, size_before: int, detail: str = "") -> None:
+        line = f"{title}: {short_count(size_before)} → {short_count(self.total)} tokens"
+        block = text_block(f"{line}\n{detail}".strip())
+        self._append(Item(str(entry.seq), None, Category.SUMMARY, block, entry.event, entry.at, 0))
+
+
+def _size_reply(items: list[Item], event: ev.Replied) -> None:
+    """Thinking takes up room even when its text is empty or a summary: it gets what the rest leaves."""
+    thinking = [item for item in items if item.is_thinking]
+    visible = [item for item in items if not item.is_thinking]
+    left_over = max(0, event.output_tokens - sum(item.tokens for item in visible))
+    hidden = min(event.output_tokens, event.thinking_tokens or left_over) if thinking else 0
+    share_out(thinking, hidden)
+    share_out(visible, event.output_tokens - hidden)
