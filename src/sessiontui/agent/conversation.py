@@ -1,0 +1,131 @@
+"""One session's journal, with everything that is folded from it."""
+
+from typing import Any
+
+from sessiontui.agent.frontend import Changed, Update
+from sessiontui.agent.services import Services
+from sessiontui.economy.cache import CacheState
+from sessiontui.journal import events as ev
+from sessiontui.journal.events import AnyEvent, Entry, Pin
+from sessiontui.journal.state import TaskState
+from sessiontui.journal.store import SessionInfo
+from sessiontui.policy.forecast import Forecast, forecast, threshold
+from sessiontui.policy.quotes import EditQuote, Quoter, quote_edit, reusable_prefix
+from sessiontui.tools.guards import parse_guard
+from sessiontui.tools.permissions import Permissions
+from sessiontui.tools.rules import Rule
+from sessiontui.window.budget import Budget
+from sessiontui.window.window import Window
+from sessiontui.workspace.trust import load_trust
+
+_SET_UP = (ev.Opened, ev.ModelSet, ev.Noted)  # a session with nothing else is not worth storing
+_REWRITES = (ev.Edited, ev.Undone, ev.Rewound, ev.ThinkingDropped)
+
+
+class Conversation:
+    def __init__(self, services: Services, info: SessionInfo, entries: list[Entry]) -> None:
+        self.services = services
+        self.info = info
+        self.window = Window()
+        self.state = TaskState()
+        self.cache = CacheState()
+        self.project_pins: list[Pin] = []
+        self.known_pins: dict[str, Pin] = {}
+        self.last_request: dict[str, Any] | None = None
+        self.compaction_postponed_at = 0
+        self._length = 0
+        self._unstored: list[Entry] | None = None if entries else []
+        for entry in entries:
+            self._apply(entry)
+
+    def record(self, *events: AnyEvent) -> None:
+        """Journal the events, all or none, and only then let them take effect."""
+        if not events:
+            return
+        entries = [Entry(self._length + number, self.now, event) for number, event in enumerate(events, 1)]
+        if self._unstored is not None and all(isinstance(event, _SET_UP) for event in events):
+            self._unstored += entries
+        else:
+            self._store(entries)
+        for entry in entries:
+            self._apply(entry)
+        self.emit(Changed())
+
+    def keep(self) -> None:
+        """Store the session although nothing has been said in it, so that `-c` finds it."""
+        if self._unstored:
+            self._store([])
+
+    def emit(self, update: Update) -> None:
+        self.services.frontend.emit(update)
+
+    def keep_output(self, text: str) -> str:
+        return self.services.store.keep_output(self.info.id, text, self.now)
+
+    @property
+    def now(self) -> float:
+        return self.services.clock.now()
+
+    @property
+    def pins(self) -> list[Pin]:
+        """Those in force."""
+        now = self.now
+        return [pin for pin in (*self.project_pins, *self.state.pins) if not pin.expires or pin.expires > now]
+
+    @property
+    def budget(self) -> Budget:
+        model = self.window.model
+        tier = None if model.local else self.services.prices.tier(model.id)
+        return Budget.of(self.services.config, model.window, tier)
+
+    @property
+    def threshold(self) -> int:
+        return threshold(self.window, self.budget, self.compaction_postponed_at)
+
+    def forecast(self, *, running: bool, extra: int = 0) -> Forecast:
+        return forecast(self.window, self.threshold, self.services.config.auto_compact, running=running, extra=extra)
+
+    @property
+    def quoter(self) -> Quoter:
+        model = self.window.model
+        gets_less = self.cache.tokens and self.cache.lifetime < 3600
+        lifetime = "5m" if gets_less else self.services.config.cache_lifetime
+        return Quoter(self.services.prices, "" if model.local else model.id, lifetime)
+
+    def quote(self, edit: ev.Edited) -> EditQuote:
+        return quote_edit(self.window, self.window.edited(edit), self.cache.warm_tokens(self.now), self.quoter)
+
+    def permissions(self) -> Permissions:
+        """Read afresh for each call, so that a revoked grant stops at once."""
+        services = self.services
+        configured = services.config.permissions
+        granted = [*configured.allow, *load_trust(services.project).allow, *self.state.grants]
+        rules = {
+            answer: [Rule.parse(text) for text in texts]
+            for answer, texts in (("allow", granted), ("ask", configured.ask), ("deny", configured.deny))
+        }
+        for answer, rule in (parse_guard(pin.guard) for pin in self.pins if pin.guard):
+            rules[answer].append(rule)
+        return Permissions(services.project, rules["allow"] + services.allowed, rules["ask"], rules["deny"])
+
+    def _store(self, entries: list[Entry]) -> None:
+        self.services.store.append(self.info, [*(self._unstored or []), *entries])
+        self._unstored = None
+
+    def _apply(self, entry: Entry) -> None:
+        window, event = self.window, entry.event
+        self._length = entry.seq
+        before = list(window.items) if isinstance(event, _REWRITES) else []
+        settings = (window.model.id, window.effort)
+        window.apply(entry)
+        self.state.apply(event)
+        if isinstance(event, _REWRITES):
+            self.cache.keep_only(reusable_prefix(window, before, window.items))
+            self.compaction_postponed_at = 0
+        elif isinstance(event, ev.Billed) and not window.model.local:
+            if event.purpose != "summary" or event.usage.prompt > event.usage.input:
+                self.cache.observe(event.started, event.usage)
+        elif isinstance(event, ev.PinsSet):
+            self.known_pins.update((pin.id, pin) for pin in event.pins)
+        elif settings != (window.model.id, window.effort):
+            self.cache.keep_only(0)

@@ -1,0 +1,54 @@
+"""Everything outside the journal that a conversation is handed."""
+
+import asyncio
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from sessiontui.agent.frontend import Frontend
+from sessiontui.config import Config, config_path, data_dir, load_settings
+from sessiontui.economy.prices import Prices
+from sessiontui.journal.store import Store
+from sessiontui.provider.client import Provider
+from sessiontui.secrets import KnownSecrets
+from sessiontui.tools.rules import Rule
+from sessiontui.workspace.project import Project
+
+
+class Clock:
+    def now(self) -> float:
+        """Wall time, which unlike monotonic time goes on while a laptop sleeps."""
+        return time.time()
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+
+@dataclass
+class Services:
+    config: Config
+    folder: Path  # where the app was started
+    project: Project
+    store: Store
+    provider: Provider
+    secrets: KnownSecrets
+    clock: Clock
+    frontend: Frontend
+    allowed: list[Rule]  # from --allow
+
+    @classmethod
+    def open(cls, folder: Path, frontend: Frontend, clock: Clock, allow: list[str]) -> "Services":
+        config, project = load_settings(config_path(), Config), Project.around(folder)
+        rules = config.permissions
+        for text in (*rules.allow, *rules.ask, *rules.deny):
+            Rule.parse(text)  # a bad rule is refused now, not in mid-turn
+        allowed = [Rule.parse(text) for text in allow]
+        secrets = KnownSecrets(os.environ)
+        secrets.learn(project.secret_files(depth=3))
+        store = Store(data_dir(), project.key)
+        return cls(config, folder.resolve(), project, store, Provider(), secrets, clock, frontend, allowed)
+
+    @property
+    def prices(self) -> Prices:
+        return Prices(self.config.prices)

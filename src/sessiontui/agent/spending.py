@@ -1,0 +1,62 @@
+"""Limits on money, checked before each request."""
+
+from datetime import datetime, time
+
+from sessiontui.agent.conversation import Conversation
+from sessiontui.agent.frontend import Notice, Question
+from sessiontui.economy.ledger import Spending
+from sessiontui.errors import UserError
+from sessiontui.journal.events import Billed
+from sessiontui.text import dollars, short_count
+
+
+def bills_today(conversation: Conversation) -> list[Billed]:
+    """In all projects."""
+    midnight = datetime.combine(datetime.fromtimestamp(conversation.now), time()).timestamp()
+    return conversation.services.store.bills(midnight, all_projects=True)
+
+
+def check_caps(conversation: Conversation) -> None:
+    config = conversation.services.config
+    for name, cap in (("session_cap_usd", config.session_cap_usd), ("day_cap_usd", config.day_cap_usd)):
+        if cap is None or conversation.window.model.local:
+            continue
+        if conversation.quoter.request(1, 0) is None:
+            raise UserError(
+                f"{name} is set, but {conversation.window.model.id} has no known price. Set one in the config."
+            )
+        spent = conversation.state.spent if name == "session_cap_usd" else Spending.of(bills_today(conversation)).known
+        if spent >= cap:
+            raise UserError(
+                f"Stopped: {dollars(spent)} spent, and the cap is {dollars(cap)}. Raise it with /set {name} N."
+            )
+
+
+class TurnLimit:
+    """Pauses a running turn each time that it has spent the limit again."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+        self._start = self._approved = conversation.state.spent
+
+    async def check(self) -> None:
+        conversation = self._conversation
+        check_caps(conversation)
+        _warn_of_price_tier(conversation)
+        spent, limit = conversation.state.spent, conversation.services.config.turn_limit_usd
+        if spent - self._approved > limit:
+            title = f"This turn has cost {dollars(spent - self._start)}"
+            question = Question(title, {"on": f"Go on for another {dollars(limit)}", "stop": "Stop here"})
+            if await conversation.services.frontend.ask(question) != "on":
+                raise UserError(f"{title}, so it was stopped. The limit is turn_limit_usd.")
+            self._approved = spent
+
+
+def _warn_of_price_tier(conversation: Conversation) -> None:
+    window, quoter = conversation.window, conversation.quoter
+    tier = conversation.services.prices.tier(quoter.model_id)
+    last = window.measurements[-1].reported if window.measurements else 0
+    if tier and last < tier * 0.9 <= window.total and max(conversation.threshold, window.total) > tier:
+        factor = (quoter.request(tier + 1, 0) or 0) / (quoter.request(tier, 0) or 1)
+        text = f"Past {short_count(tier)} tokens, this model costs {factor:.0f} times as much. /compact stays below."
+        conversation.emit(Notice(text, "warning"))

@@ -1,0 +1,93 @@
+"""The turn loop: request, tools, request, until the model has answered everything."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from sessiontui.agent.compactor import compact_if_due
+from sessiontui.agent.conversation import Conversation
+from sessiontui.agent.editing import CONTINUE, reconcile, rewrite
+from sessiontui.agent.frontend import Notice
+from sessiontui.agent.notes import update_notes
+from sessiontui.agent.requests import Exchange
+from sessiontui.agent.spending import TurnLimit
+from sessiontui.agent.tool_round import run_round
+from sessiontui.errors import UserError
+from sessiontui.journal.events import Counted, ModelSet, Requested, ThinkingDropped
+from sessiontui.provider.errors import ApiError, StaleThinkingError, TooLongError
+from sessiontui.provider.reply import Reply
+from sessiontui.window.request import build_request
+
+_CUT_OFF = ("max_tokens", "model_context_window_exceeded")
+
+
+async def run_turn(conversation: Conversation) -> None:
+    window, limit = conversation.window, TurnLimit(conversation)
+    try:
+        while True:
+            update_notes(conversation)
+            await limit.check()
+            await compact_if_due(conversation)
+            reply, turn_sent = await _reply_with_repairs(conversation)
+            if window.open_calls:
+                await run_round(conversation)
+            elif window.turn == turn_sent and reply.stop_reason != "pause_turn":
+                _report_ending(conversation, reply)
+                return
+    finally:
+        reconcile(conversation)
+
+
+async def _reply_with_repairs(conversation: Conversation) -> tuple[Reply, int]:
+    """The reply, and the number of the last user message that it saw. Each repair is tried once."""
+    window = conversation.window
+    tried: set[type[ApiError]] = set()
+    while True:
+        turn_sent = window.turn
+        try:
+            return await _converse(conversation), turn_sent
+        except (StaleThinkingError, TooLongError) as error:
+            if type(error) in tried:
+                raise
+            tried.add(type(error))
+            if isinstance(error, TooLongError):
+                await _shrink(conversation, error)
+            else:
+                rewrite(conversation, ThinkingDropped())
+                conversation.emit(Notice("The API rejected stored thinking, so it was dropped.", "warning"))
+
+
+async def _converse(conversation: Conversation) -> Reply:
+    window = conversation.window
+    if not window.unanswered:
+        conversation.record(CONTINUE)
+    exchange = Exchange(conversation, build_request(window, conversation.services.config.cache_lifetime), "turn")
+    conversation.record(Requested())
+    unfinished = "failed"
+    try:
+        return await exchange.run()
+    except asyncio.CancelledError:
+        unfinished = "interrupted"
+        raise
+    finally:
+        conversation.record(exchange.reply.as_event(unfinished))
+
+
+async def _shrink(conversation: Conversation, error: TooLongError) -> None:
+    """The meter was wrong: take the server's figures, then make room."""
+    window = conversation.window
+    if error.limit and error.limit < window.model.window:
+        conversation.record(ModelSet(replace(window.model, window=error.limit), window.effort))
+    if error.tokens:
+        conversation.record(Counted(error.tokens))
+    conversation.emit(Notice(f"{error} Making room.", "warning"))
+    await compact_if_due(conversation, was_refused=True)
+
+
+def _report_ending(conversation: Conversation, reply: Reply) -> None:
+    if reply.stop_reason == "refusal":
+        raise UserError("The model refused to answer. /rewind takes the message back.")
+    if reply.stop_reason in _CUT_OFF:
+        conversation.emit(Notice("The reply was cut off at its length limit. /retry goes on.", "warning"))
+    elif not reply.blocks():
+        conversation.emit(Notice(f"The reply was empty ({reply.stop_reason}). /retry asks again.", "warning"))

@@ -1,0 +1,100 @@
+"""What the tools did, read from the history by code."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from sessiontui.journal.events import ToolFinished
+from sessiontui.text import one_line
+from sessiontui.window.items import Item, subject
+from sessiontui.window.tokens import Estimator
+
+URL = re.compile(r"https?://[^\s<>\"'`)\]]+[^\s<>\"'`)\].,;:]")
+ERROR_LINE = re.compile(r"^.{0,200}(?:Error\b|Exception\b|\berror[:\[]|\bFAIL(?:ED)?\b|\bfatal:|\bpanic:).*", re.M)
+CHANGING_TOOLS = ("write", "edit", "multiedit", "notebookedit")
+_NEVER_RAN = ("refused", "not run")
+
+
+@dataclass
+class Facts:
+    """Each is keyed by its subject, and ordered by when that last came up."""
+
+    changed: dict[str, str] = field(default_factory=dict)
+    read: dict[str, str] = field(default_factory=dict)
+    commands: dict[str, str] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, history: Iterable[Item]) -> "Facts":
+        facts = cls()
+        for item in history:
+            if item.call and isinstance(item.event, ToolFinished):
+                facts._take_result(item, item.call, item.event)
+            elif item.origin in ("typed", "model") and not item.is_thinking:
+                facts.sources.update((url, url) for url in URL.findall(item.text) if not item.is_call)
+            elif item.origin == "file":
+                _put(facts.read, item.label, item.label)
+        return facts
+
+    def sections(self, share: int, estimator: Estimator) -> dict[str, list[str]]:
+        """Headings and lines within the share, newest kept. Changed files are served first."""
+        read = {path: line for path, line in self.read.items() if path not in self.changed}
+        sections = {}
+        for heading, lines, portion in (
+            ("Files changed", self.changed, 0.9),
+            ("Open errors", self.errors, 0.25),
+            ("Commands run", self.commands, 0.5),
+            ("Sources", self.sources, 0.5),
+            ("Files read", read, 1),
+        ):
+            kept: list[str] = []
+            room = share * portion
+            for line in reversed(lines.values()):
+                size = estimator.text(line) + 2
+                if size > room:
+                    kept.append(f"({len(lines) - len(kept)} earlier ones are left out)")
+                    break
+                kept.append(line)
+                room, share = room - size, share - size
+            if kept:
+                sections[heading] = kept[::-1]
+        return sections
+
+    def _take_result(self, item: Item, call: Item, result: ToolFinished) -> None:
+        tool, about = call.block["name"].lower(), subject(call.block)
+        if result.outcome in _NEVER_RAN:
+            return
+        uncertain = result.outcome in ("unknown", "interrupted")
+        if tool in CHANGING_TOOLS and result.outcome != "error":
+            _put(self.changed, about, about + " (outcome unknown)" * uncertain)
+        elif tool == "read" and result.outcome == "ok":
+            _put(self.read, about, about)
+        elif tool == "bash":
+            _put(self.commands, about, f"`{one_line(about, 160)}`: {outcome(result)}")
+        self.sources.update((url, url) for url in URL.findall(about))
+        self.errors.pop(call.label, None)
+        if result.outcome == "error":
+            text = item.text[-20_000:]
+            last_line = (ERROR_LINE.findall(text) or text.strip().splitlines() or [""])[-1]
+            self.errors[call.label] = f"{one_line(call.label)}: {one_line(last_line, 200)}"
+
+
+def outcome(result: ToolFinished) -> str:
+    if result.exit_code is not None:
+        return f"exit {result.exit_code}"
+    return "outcome unknown" if result.outcome == "unknown" else result.outcome
+
+
+def as_markdown(sections: dict[str, list[str]], level: str = "##") -> str:
+    """Bulleted lists. Indenting keeps a line of the text from passing for a heading."""
+    return "\n\n".join(
+        f"{level} {heading}\n" + "\n".join("- " + line.replace("\n", "\n  ") for line in lines)
+        for heading, lines in sections.items()
+        if lines
+    )
+
+
+def _put(lines: dict[str, str], key: str, line: str) -> None:
+    lines.pop(key, None)
+    lines[key] = line

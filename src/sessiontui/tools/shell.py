@@ -1,0 +1,28 @@
+"""The bash tool."""
+
+from sessiontui.tools.base import Bench, Result, Tool
+from sessiontui.tools.permissions import Verdict
+from sessiontui.tools.process import run_process
+
+_MAX_SECONDS = 3600
+
+
+class Bash(Tool):
+    """Run a command in a fresh shell at the project root, without stdin. Background jobs end with it.
+    timeout is in seconds."""
+
+    name = "bash"
+    command: str
+    timeout: int = 120
+
+    def verdict(self, bench: Bench) -> Verdict:
+        return bench.permissions.for_command(self.command)
+
+    async def run(self, bench: Bench) -> Result:
+        seconds = max(1, min(self.timeout, _MAX_SECONDS))
+        done = await run_process(["bash", "-c", self.command], bench.project.root, seconds)
+        output = done.output.rstrip("\n")
+        if done.exit_code == 0:
+            return Result(output, exit_code=0)
+        ending = f"stopped: {done.stopped_because}" if done.stopped_because else f"exit {done.exit_code}"
+        return Result(f"{output}\n[{ending}]".lstrip("\n"), "error", done.exit_code)
