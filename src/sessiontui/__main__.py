@@ -1,0 +1,5 @@
+import sys
+
+from sessiontui.cli import main
+
+sys.exit(main())

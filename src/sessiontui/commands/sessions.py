@@ -1,0 +1,85 @@
+"""Commands that end, start or switch sessions."""
+
+from datetime import datetime
+
+from sessiontui.commands.flags import take_flags
+from sessiontui.errors import UserError
+from sessiontui.handoff import library
+from sessiontui.session import chat, handoffs, history
+from sessiontui.session.claude_sessions import claude_code_sessions, continue_here
+from sessiontui.session.session import Session
+from sessiontui.text import one_line
+from sessiontui.window.items import Item
+
+
+async def handoff(session: Session, argument: str) -> str:
+    flags, next_goal = take_flags(argument, ("finish",))
+    return await handoffs.hand_off(session, next_goal, finish="finish" in flags)
+
+
+async def new(session: Session, argument: str) -> str:
+    return await handoffs.start_clean(session)
+
+
+async def summaries(session: Session, argument: str) -> str:
+    return library.listing(session.services.project, argument)
+
+
+async def start_from_summary(session: Session, argument: str) -> str:
+    project = session.services.project
+    named = [s for s in library.summaries(project) if argument in (s.path.name, project.show(s.path), str(s.path))]
+    found = named or library.summaries(project, argument)
+    if not found:
+        raise UserError(library.listing(project, argument))
+    with session.job():
+        handoffs.start_from(session, found[0])
+    return f"This is a fresh session that starts from {project.show(found[0].path)}."
+
+
+async def resume(session: Session, argument: str) -> str:
+    store = session.services.store
+    if not argument:
+        found = [(info.updated, info.id, info.title) for info in store.sessions()]
+        found += [(info.updated, str(info.path), info.title) for info in claude_code_sessions(session.services.project)]
+        lines = [
+            f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M}  {name}  {title}" for at, name, title in sorted(found)[::-1]
+        ]
+        return "\n".join(lines) or "No sessions yet."
+    if argument.endswith(".jsonl"):
+        return await continue_here(session, session.services.project.resolve(argument))
+    with session.job() as conversation:
+        if (info := store.find(argument)).id != conversation.info.id:
+            session.resume(info)
+    return f"Resumed {info.id}."
+
+
+async def retry(session: Session, argument: str) -> str:
+    await chat.retry(session)
+    return ""
+
+
+async def rewind(session: Session, argument: str) -> str:
+    await history.rewind(session, _message(session, argument))
+    return "Rewound. Files and pins are as they were."
+
+
+async def fork(session: Session, argument: str) -> str:
+    if argument:
+        await history.rewind(session, _message(session, argument), fork=True)
+    else:
+        with session.job():
+            session.fork()
+    return f"This is a fork, {session.conversation.info.id}. The original stays under /resume."
+
+
+async def restart(session: Session, argument: str) -> str:
+    await history.restart(session)
+    return ""
+
+
+def _message(session: Session, number: str) -> Item:
+    messages = history.messages(session.conversation.window)
+    if number.isdecimal() and 0 < int(number) <= len(messages):
+        return messages[int(number) - 1]
+    listing = "".join(f"\n{n}. {one_line(item.text)}" for n, item in enumerate(messages, 1))
+    raise UserError(f"Give the number of one of your messages:{listing}" if messages else "There are no messages yet.")

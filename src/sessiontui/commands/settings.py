@@ -1,0 +1,107 @@
+"""Commands about the model, permissions and the config."""
+
+import tomllib
+
+from sessiontui.agent.editing import reanchor
+from sessiontui.agent.frontend import Question
+from sessiontui.config import change_setting, config_path
+from sessiontui.errors import UserError
+from sessiontui.journal.events import GrantsSet, Model
+from sessiontui.policy.quotes import Quoter
+from sessiontui.provider.errors import ApiError
+from sessiontui.provider.models import assumed_model
+from sessiontui.session.session import Session
+from sessiontui.text import dollars, short_count
+from sessiontui.workspace.trust import editing_trust, load_trust
+
+
+async def model(session: Session, argument: str) -> str:
+    with session.job() as conversation:
+        window = conversation.window
+        try:
+            offered = await session.services.provider.model_ids()
+        except ApiError:
+            offered = []  # without a key, a model can still be chosen
+        name = argument or await _pick(session, "Model", offered, window.model.id)
+        if not name:
+            return f"The model is {window.model.id}." + f" Available: {', '.join(offered)}." * bool(offered)
+        name = next((m for m in (name, f"claude-{name}") if m in offered), None) or next(
+            (m for m in offered if name in m), name
+        )
+        described = await session.describe(name) if offered else None
+        if offered and not described and name not in offered:
+            raise UserError(f"The server has no model {name}. Available: {', '.join(offered)}.")
+        return await _switch(session, described or assumed_model(name), window.effort)
+
+
+async def effort(session: Session, argument: str) -> str:
+    with session.job() as conversation:
+        window = conversation.window
+        if not window.model.efforts:
+            raise UserError(f"{window.model.id} has no effort levels.")
+        levels = ["default", *window.model.efforts]
+        level = argument.lower() or await _pick(session, "Effort", levels, window.effort or "default")
+        if not level:
+            return f"The effort is {window.effort or 'default'}."
+        if level not in levels:
+            raise UserError(f"Choose an effort from: {', '.join(levels)}.")
+        return await _switch(session, window.model, None if level == "default" else level)
+
+
+async def permissions(session: Session, argument: str) -> str:
+    conversation, project = session.conversation, session.services.project
+    if argument:
+        rule = argument.removeprefix("revoke").strip()
+        if rule not in (*conversation.state.grants, *load_trust(project).allow):
+            raise UserError(f"No grant is spelt {rule}. Use: /permissions revoke RULE")
+        conversation.record(GrantsSet([grant for grant in conversation.state.grants if grant != rule]))
+        with editing_trust(project) as trust:
+            trust.allow = [grant for grant in trust.allow if grant != rule]
+    rules = conversation.permissions()
+    groups = (("deny", rules.deny), ("ask", rules.ask), ("allow", rules.allow))
+    return "\n".join(f"{answer:6}{rule}" for answer, group in groups for rule in group) or "No rules or grants."
+
+
+async def set_option(session: Session, argument: str) -> str:
+    services = session.services
+    if not argument:
+        values = {name: getattr(services.config, name) for name in services.config.__struct_fields__}
+        lines = [
+            f"{name} = {'unset' if value is None else value}"
+            for name, value in values.items()
+            if name not in ("permissions", "prices")
+        ]
+        return "\n".join([str(config_path()), *lines])
+    name, _, typed = argument.replace("=", " ", 1).partition(" ")
+    try:
+        value = tomllib.loads(f"value = {typed}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = typed.strip()
+    services.config = change_setting(name, value)
+    return f"Saved: {name} = {value}" + ". It holds for new sessions." * (name in ("model", "effort"))
+
+
+async def _pick(session: Session, title: str, names: list[str], current: str) -> str | None:
+    options = {name: name + " (current)" * (name == current) for name in names}
+    return await session.services.frontend.ask(Question(title, options)) if options else None
+
+
+async def _switch(session: Session, model: Model, effort: str | None) -> str:
+    """Either change loses the cache, so its price comes first."""
+    conversation = session.conversation
+    window, quoter = conversation.window, conversation.quoter
+    warm = conversation.cache.warm_tokens(conversation.now)
+    price = ""
+    if warm and (model.id, effort) != (window.model.id, window.effort):
+        kept = quoter.request(window.total, warm)
+        changed = Quoter(quoter.prices, model.id, quoter.lifetime).request(window.total, 0)
+        price = f" The cache is lost: the next message costs {dollars(changed)} instead of {dollars(kept)}."
+        if changed is None or changed - (kept or 0) >= session.services.config.quiet_below_usd:
+            question = Question("Switch now?", {"yes": "Switch", "no": "Cancel"}, price.strip(), unattended="yes")
+            if await session.services.frontend.ask(question) != "yes":
+                return "Nothing was changed."
+    session.set_model(model, effort)
+    conversation.keep()
+    if window.turn:
+        await reanchor(conversation)
+    return f"Now on {model.id} ({short_count(model.window)} window), effort {effort or 'default'}.{price}"

@@ -1,0 +1,108 @@
+"""Every command, once. Slash commands, keys, the palette and the help all come from here."""
+
+import difflib
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from sessiontui.commands import money, pins, sessions, settings, window
+from sessiontui.errors import UserError
+from sessiontui.session.chat import say
+from sessiontui.session.session import Session
+from sessiontui.text import encodable
+
+_SLASH = re.compile(r"\s*/([A-Za-z-]+)(?:\s+(.*))?", re.S)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    usage: str
+    help: str
+    run: Callable[[Session, str], Awaitable[str]] | None = None  # None: it needs the screen
+    key: str = ""
+    hint: str = ""  # its name in the footer
+
+    @property
+    def key_name(self) -> str:
+        return self.key.replace("ctrl+", "^") if "+" in self.key else self.key.upper()
+
+
+async def _help(session: Session, argument: str) -> str:
+    return "\n".join(f"{f'/{c.name} {c.usage}':26} {c.help}" for c in COMMANDS.values() if c.run)
+
+
+COMMANDS = {
+    command.name: command
+    for command in (
+        Command("inspect", "", "See, elide or pin what is in the window", window.inspect, "ctrl+o", "inspect"),
+        Command("pin", "TEXT", "Keep a rule or fact in every request", pins.pin, "ctrl+t", "pin"),
+        Command(
+            "compact",
+            "[FOCUS]",
+            "Summarise old history, after your review",
+            window.compact,
+            "ctrl+r",
+            "compact",
+        ),
+        Command(
+            "handoff",
+            "[NEXT GOAL]",
+            "Save a summary, and go on in a fresh session",
+            sessions.handoff,
+            "ctrl+n",
+            "hand off",
+        ),
+        Command("summaries", "[QUERY]", "Browse saved summaries", sessions.summaries, "ctrl+s", "summaries"),
+        Command("help", "", "List commands and keys", _help, "f1", "help"),
+        Command("pins", "", "Edit, reorder or remove pins", pins.pins_list),
+        Command("unpin", "[N | TEXT]", "Remove a pin", pins.unpin),
+        Command("undo", "", "Take back the last compaction or edit", window.undo),
+        Command("new", "", "Start clean, offering to save first", sessions.new),
+        Command("from", "[QUERY]", "Start from the latest summary that matches", sessions.start_from_summary),
+        Command("resume", "[ID]", "Go back to an earlier session", sessions.resume, "ctrl+l"),
+        Command("attach", "PATH", "Add an image or a text file", window.attach),
+        Command("recall", "WORDS", "Search all that has left the window", window.recall, "f5"),
+        Command("rewind", "[N]", "Wrong turn: return to one of your messages", sessions.rewind, "f4"),
+        Command("fork", "[N]", "Go on in a copy of this session", sessions.fork),
+        Command("restart", "", "Gather the task into one message, and start clean", sessions.restart),
+        Command("retry", "", "Go on after an error or an interrupt", sessions.retry),
+        Command("elide", "ID...", "Replace items with one-line stubs", window.elide),
+        Command("restore", "ID...", "Bring elided items back", window.restore),
+        Command("request", "", "Show the exact next request", window.request),
+        Command("model", "[NAME]", "Change the model", settings.model),
+        Command("effort", "[LEVEL]", "Change how hard the model thinks", settings.effort),
+        Command("cost", "", "Spending by turn, session, day and project", money.cost),
+        Command("away", "[DURATION]", "Price the choices for an absence", money.away),
+        Command("warm", "", "Keep the cache warm while that pays", money.warm, "f2"),
+        Command("lapse", "", "Let the cache lapse", money.lapse, "f3"),
+        Command("permissions", "[revoke RULE]", "List or revoke grants", settings.permissions),
+        Command("set", "[NAME VALUE]", "List settings, or save one", settings.set_option),
+        Command("find", "[TEXT]", "Search the transcript", key="ctrl+f"),
+        Command("editor", "", "Write the message in $EDITOR", key="ctrl+g"),
+        Command("copy", "", "Copy the last reply's source"),
+        Command("quit", "", "Leave; the session is already saved", key="ctrl+q"),
+    )
+}
+
+
+def parse_command(text: str) -> tuple[Command, str] | None:
+    """None for a message, which may well start with a path such as /etc/hosts."""
+    if not (match := _SLASH.fullmatch(text)):
+        return None
+    name = match[1].lower()
+    if name not in COMMANDS:
+        near = "".join(f" Did you mean /{other}?" for other in difflib.get_close_matches(name, COMMANDS, 1))
+        raise UserError(f"There is no command /{name}.{near or ' /help lists them.'}")
+    return COMMANDS[name], encodable(match[2] or "").strip()
+
+
+async def dispatch(session: Session, text: str) -> str:
+    """Carry out a line as typed. Returns a command's output."""
+    if not (parsed := parse_command(text)):
+        await say(session, text)
+        return ""
+    command, argument = parsed
+    if command.run is None:
+        raise UserError(f"/{command.name} works only in the full-screen app.")
+    return await command.run(session, argument)

@@ -1,0 +1,87 @@
+"""From a typed message to a running turn."""
+
+from sessiontui.agent.conversation import Conversation
+from sessiontui.agent.frontend import Notice, PinOffer, Question, ReturnedText
+from sessiontui.agent.notes import update_notes
+from sessiontui.agent.turn import run_turn
+from sessiontui.compaction.rules import stated_rule
+from sessiontui.errors import UserError
+from sessiontui.journal.events import AnyEvent, Said
+from sessiontui.session.attachments import mentioned_files
+from sessiontui.session.cold_start import prepare_cold_send
+from sessiontui.session.session import Session
+from sessiontui.text import encodable, short_count
+from sessiontui.window.clipping import clip
+
+MAX_MESSAGE_CHARACTERS = 10_000_000
+
+
+async def say(session: Session, text: str) -> None:
+    """Run a turn, or add to the one that is running. Text that does not reach the journal is handed back."""
+    unsent = text = encodable(text).replace("\r\n", "\n")
+    try:
+        if len(text) > MAX_MESSAGE_CHARACTERS:
+            raise UserError("A message can hold 10 million characters. Save this one as a file.")
+        events = await _message(session.conversation, text) if session.is_turn_running else None
+        if events and session.is_turn_running:
+            session.conversation.record(*events)
+            unsent = ""
+            return
+        with session.job("Connecting"):
+            await session.connect()
+            await prepare_cold_send(session)
+            update_notes(session.conversation)
+            session.conversation.record(*(events or await _message(session.conversation, text)))
+            unsent = ""
+            await _turn(session)
+    finally:
+        if unsent:
+            session.conversation.emit(ReturnedText(unsent))
+
+
+async def retry(session: Session) -> None:
+    """Go on after a failure, an interrupt or a cut-off reply."""
+    with session.job("Connecting") as conversation:
+        if not conversation.window.turn:
+            raise UserError("There is nothing to retry yet.")
+        await session.connect()
+        await _turn(session)
+
+
+async def _turn(session: Session) -> None:
+    session.is_turn_running = True
+    try:
+        await run_turn(session.conversation)
+    finally:
+        session.is_turn_running = False
+
+
+async def _message(conversation: Conversation, text: str) -> list[AnyEvent]:
+    events: list[AnyEvent] = [
+        *await mentioned_files(conversation, text),
+        Said(await _sized(conversation, text)),
+    ]
+    rule = stated_rule(text)
+    if rule and not any(rule in pin.text for pin in conversation.pins):
+        conversation.emit(PinOffer(rule, "user"))
+    return events
+
+
+async def _sized(conversation: Conversation, text: str) -> str:
+    """A large paste may go as its start and end, with the whole stored for `read`."""
+    window, budget = conversation.window, conversation.budget
+    size = window.estimator.text(text)
+    if size < budget.large_paste:
+        return text
+    rest = "the model can read the rest" if window.opened.tools else "the model will not see the rest"
+    options = {"stub": f"Send its start and end; {rest}"}
+    if size + budget.after_compaction < window.model.window * 0.9:
+        options = {"whole": "Send it whole"} | options
+    question = Question(f"This message is about {short_count(size)} tokens", options, unattended=next(iter(options)))
+    answer = await conversation.services.frontend.ask(question)
+    if answer is None:
+        raise UserError("Not sent.")
+    if answer == "whole":
+        return text
+    conversation.emit(Notice(f"The message is too big for the window, so its middle is cut: {rest}.", "unattended"))
+    return clip(text, budget.tool_result // 2, window.estimator, conversation.keep_output)

@@ -1,0 +1,59 @@
+"""Before a costly request on a cold cache: its price, beside the alternatives."""
+
+from sessiontui.agent.compactor import apply_edit
+from sessiontui.agent.frontend import Notice, Question
+from sessiontui.compaction.plan import plan_trim
+from sessiontui.config import change_setting
+from sessiontui.errors import UserError
+from sessiontui.handoff.library import summaries
+from sessiontui.policy.advice import is_worth_trimming
+from sessiontui.session.handoffs import start_from
+from sessiontui.session.session import Session
+from sessiontui.text import dollars, short_count, short_duration
+
+
+async def prepare_cold_send(session: Session) -> None:
+    conversation, config = session.conversation, session.services.config
+    window, cache, quoter = conversation.window, conversation.cache, conversation.quoter
+    if not cache.tokens or cache.seconds_left(conversation.now) or not session.keeper.is_costly:
+        return
+    options = {}
+    trim = plan_trim(window, conversation.budget)
+    if is_worth_trimming(window.total, trimmed := trim.size_after(), quoter, config.quiet_below_usd):
+        options["trim"] = f"Trim old output first, to {short_count(trimmed)}: {dollars(quoter.request(trimmed, 0))}"
+    options["send"] = f"Send all {short_count(window.total)}: {dollars(quoter.request(window.total, 0))}"
+    latest = next(
+        (s for s in summaries(session.services.project) if s.handoff.fact("task") == conversation.info.task),
+        None,
+    )
+    if latest:
+        fresh = window.total_with([]) + window.estimator.text(latest.handoff.body)
+        options["fresh"] = f"Start fresh from “{latest.title}” ({latest.day}): {dollars(quoter.request(fresh, 0))}"
+    ago = short_duration(conversation.now - cache.started - cache.lifetime)
+    unattended = "trim" if "trim" in options and config.auto_compact == "on" else "send"
+    detail = "The whole window must be written to it again. Trimming breaks no cache now, and /undo takes it back."
+    answer = await session.services.frontend.ask(
+        Question(f"The cache lapsed {ago} ago", options, detail, unattended=unattended)
+    )
+    if answer is None:
+        raise UserError("Not sent.")
+    await _offer_standing_policy(session)
+    if answer == "trim":
+        await apply_edit(conversation, trim.edit())
+    elif answer == "fresh" and latest:
+        start_from(session, latest)
+
+
+async def _offer_standing_policy(session: Session) -> None:
+    services = session.services
+    if services.config.when_idle is not None:
+        return
+    cap = dollars(services.config.idle_cap_usd)
+    options = {
+        "warn": "Only warn me",
+        "keep-warm": f"Keep the cache warm, for at most {cap} an absence",
+        "compact": f"Compact while it is warm, for at most {cap}",
+    }
+    if answer := await services.frontend.ask(Question("When you are away next time", options)):
+        services.config = change_setting("when_idle", answer)
+        session.conversation.emit(Notice(f"Saved: when_idle = {answer}. The cap is idle_cap_usd."))

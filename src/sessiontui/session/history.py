@@ -1,0 +1,100 @@
+"""Taking things back: undo, eliding by hand, and the three ways out of a wrong turn."""
+
+from sessiontui.agent.compactor import apply_edit
+from sessiontui.agent.editing import close_round, reanchor, rewrite
+from sessiontui.agent.frontend import Draft, Question, ReturnedText
+from sessiontui.agent.notes import update_notes
+from sessiontui.agent.summaries import summarise
+from sessiontui.compaction.facts import Facts, as_markdown
+from sessiontui.compaction.stubs import stub
+from sessiontui.compaction.words import carry_words
+from sessiontui.errors import UserError
+from sessiontui.handoff.draft import TOPIC
+from sessiontui.journal.events import Category, Edited, Noted, Rewound, Undone
+from sessiontui.session.chat import say
+from sessiontui.session.session import Session
+from sessiontui.window.items import Item
+from sessiontui.window.window import Window
+
+_RESTART = (
+    "Pause the work and call no tool. Rewrite all that the user has asked for as one complete task, in their voice "
+    "and language, for someone who has seen none of this. Keep every requirement and limit that still holds, in their "
+    "words where you can. Leave out what they withdrew, and your own attempts. Answer with the task alone."
+)
+
+
+async def undo(session: Session) -> None:
+    with session.job() as conversation:
+        if not conversation.window.edits:
+            raise UserError("There is no compaction or edit to undo.")
+        rewrite(conversation, Undone())
+        update_notes(conversation)
+        await reanchor(conversation)
+
+
+def batch_edit(elide: list[Item], restore: list[Item]) -> Edited:
+    stubs = {item.id: block for item in elide if (block := stub(item))}
+    if refused := [item for item in elide if item.id not in stubs] + [item for item in restore if not item.original]:
+        raise UserError(
+            f"#{refused[0].id} ({refused[0].label}) cannot be {'elided' if refused[0] in elide else 'restored'}."
+        )
+    return Edited("inspector", stubs, [item.id for item in restore])
+
+
+async def edit_window(session: Session, edit: Edited, *, confirm: bool) -> bool:
+    with session.job() as conversation:
+        options = {"yes": "Apply", "no": "Cancel"}
+        question = Question("Edit the window?", options, str(conversation.quote(edit)), with_yes="yes")
+        if confirm and await session.services.frontend.ask(question) != "yes":
+            return False
+        await apply_edit(conversation, edit)
+    return True
+
+
+def messages(window: Window) -> list[Item]:
+    """The places to which the conversation can return."""
+    return [item for item in window.history if item.origin == "typed"]
+
+
+async def rewind(session: Session, message: Item, *, fork: bool = False) -> None:
+    """Return to just before a message, which goes back into the prompt. Files are not touched."""
+    with session.job():
+        if fork:
+            session.fork()
+        conversation = session.conversation
+        history, start = conversation.window.history, message.position
+        while start and history[start - 1].origin == "file":
+            start -= 1
+        done = Facts.of(history[start:])
+        conversation.record(Rewound(history[start].id))
+        close_round(conversation)
+        effects = Facts(done.changed, commands=done.commands).sections(
+            conversation.budget.carried_facts, conversation.window.estimator
+        )
+        if effects:
+            text = f"The user took back later messages. These effects of them remain:\n{as_markdown(effects)}"
+            conversation.record(Noted(text, Category.SUMMARY, "Effects of the abandoned turns"))
+        update_notes(conversation)
+        conversation.emit(ReturnedText(message.text))
+        await reanchor(conversation)
+
+
+async def restart(session: Session) -> None:
+    """Gather the task into one message, and send it in a clean session that keeps the pins."""
+    with session.job() as conversation:
+        window = conversation.window
+        typed = [item.text for item in messages(window)]
+        if not typed:
+            raise UserError("There is no task to restart yet.")
+        try:
+            await session.connect()
+            task, note = await summarise(conversation, _RESTART, window.items), ""
+        except UserError as error:
+            task = "\n\n".join(filter(None, carry_words(typed, conversation.budget.carried_words, window.estimator)))
+            note = f"{error} These are your messages as you typed them."
+        answer = await session.services.frontend.edit(Draft("Restart", task, {"go": "Start a clean session"}, note))
+        if answer and answer[1].strip():
+            seed = window.latest_note(TOPIC)
+            handoff = seed.event if seed and isinstance(seed.event, Noted) else None
+            session.start_fresh(conversation.info.task, conversation.state.pins, handoff)
+            await say(session, answer[1])

@@ -1,0 +1,106 @@
+"""A window with its costs, for `inspect`: from a session, a Claude Code transcript or a request body."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sessiontui.agent.conversation import Conversation
+from sessiontui.economy.cache import CacheState
+from sessiontui.economy.ledger import Spending
+from sessiontui.journal.events import Billed
+from sessiontui.policy.quotes import Quoter
+from sessiontui.text import dollars, one_line, plural, short_count
+from sessiontui.window.budget import Budget
+from sessiontui.window.items import CATEGORY_NAMES, Item
+from sessiontui.window.window import Window
+
+_LARGEST = 10
+
+
+@dataclass
+class Report:
+    name: str
+    window: Window
+    budget: Budget
+    quoter: Quoter
+    cache: CacheState
+    bills: list[Billed]
+    compactions: int
+    last_request_tokens: int
+    findings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, conversation: Conversation) -> "Report":
+        window = conversation.window
+        return cls(
+            f"Session {conversation.info.id}",
+            window,
+            conversation.budget,
+            conversation.quoter,
+            conversation.cache,
+            conversation.state.bills,
+            window.compactions,
+            window.measurements[-1].reported if window.measurements else 0,
+        )
+
+    @property
+    def items(self) -> list[Item]:
+        return [*self.window.prefix, *self.window.items, *self.window.waiting]
+
+    @property
+    def sizes_by_turn(self) -> list[int]:
+        """The window's size at each turn's last request, and now."""
+        sizes = {measurement.turn: measurement.reported for measurement in self.window.measurements[-2000:]}
+        return list((sizes | {self.window.turn: self.window.total}).values())
+
+    @property
+    def cost(self) -> float | None:
+        return Spending.of(self.bills).total
+
+    @property
+    def totals(self) -> str:
+        counts = f"{plural(len(self.bills), 'request')}, {plural(self.compactions, 'compaction')}"
+        return f"{counts}, cost {dollars(self.cost)}"
+
+    def as_json(self) -> dict[str, Any]:
+        window = self.window
+        return {
+            "model": window.model.id,
+            "total_tokens": window.total,
+            "last_request_tokens": self.last_request_tokens,
+            "window_tokens": window.model.window,
+            "budget_tokens": self.budget.tokens,
+            "requests": len(self.bills),
+            "compactions": self.compactions,
+            "cost_usd": self.cost,
+            "categories": window.categories(),
+            "items": [
+                {
+                    "id": i.id,
+                    "category": i.category,
+                    "tokens": i.tokens,
+                    "label": i.label,
+                    "elided": bool(i.original),
+                }
+                for i in self.items
+            ],
+            "findings": self.findings,
+        }
+
+    def __str__(self) -> str:
+        window = self.window
+        total = max(1, window.total)
+        sizes = f"{short_count(self.budget.tokens)} budget, {short_count(window.model.window)} window"
+        lines = [
+            f"{self.name} · {window.model.id}",
+            f"{short_count(window.total)} tokens ({sizes})",
+            self.totals,
+            "\nBy category (estimates)",
+        ]
+        for category, tokens in window.categories().items():
+            if tokens:
+                bar = "█" * round(30 * tokens / total)
+                lines.append(f"  {CATEGORY_NAMES[category]:14} {short_count(tokens):>7} {tokens / total:4.0%}  {bar}")
+        lines.append("\nLargest items")
+        for item in sorted(self.items, key=lambda item: -item.tokens)[:_LARGEST]:
+            lines.append(f"  {'#' + item.id:10} {short_count(item.tokens):>7}  {one_line(item.label, 56)}")
+        return "\n".join(line.rstrip() for line in (*lines, *[""] * bool(self.findings), *self.findings))

@@ -1,0 +1,163 @@
+"""What a front end holds: the open conversation, its lock, and the one job that may run on it."""
+
+import asyncio
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from msgspec.structs import replace
+
+from sessiontui.agent.conversation import Conversation
+from sessiontui.agent.editing import reconcile, rewrite
+from sessiontui.agent.frontend import Activity, Changed, Frontend
+from sessiontui.agent.notes import opening, update_notes
+from sessiontui.agent.services import Clock, Services
+from sessiontui.config import data_dir
+from sessiontui.errors import UserError
+from sessiontui.journal.events import Model, ModelSet, Noted, Pin, PinsSet, ThinkingDropped
+from sessiontui.journal.store import SessionInfo
+from sessiontui.provider.models import assumed_model
+from sessiontui.session.keeper import CacheKeeper
+
+
+@dataclass(frozen=True)
+class Launch:
+    """The command line's choices."""
+
+    resume: str | None = None  # a session's id, or the start of one
+    latest: bool = False
+    model: str | None = None
+    effort: str | None = None
+    chat: bool = False
+    allow: list[str] = field(default_factory=list)
+
+
+class Session:
+    def __init__(self, folder: Path, frontend: Frontend, launch: Launch, clock: Clock | None = None) -> None:
+        self.services = Services.open(folder, frontend, clock or Clock(), launch.allow)
+        self.keeper = CacheKeeper(self)
+        self.is_turn_running = False
+        self._job: asyncio.Task[object] | None = None
+        self._lock: FileLock | None = None
+        self._described: dict[str, Model | None] = {}
+        store, config = self.services.store, self.services.config
+        if stored := [store.find(launch.resume)] if launch.resume else store.sessions()[: launch.latest]:
+            self.resume(stored[0])
+            window = self.conversation.window
+            model = assumed_model(launch.model) if launch.model not in (None, window.model.id) else window.model
+            self.set_model(model, launch.effort or window.effort)
+        else:
+            model = self._sized(assumed_model(launch.model or config.model))
+            self._begin(ModelSet(model, launch.effort or config.effort), chat=launch.chat)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job is not None
+
+    @contextmanager
+    def job(self, activity: str = "") -> Iterator[Conversation]:
+        """Work that needs the history to itself. `interrupt` cancels it."""
+        if self._job is asyncio.current_task():
+            yield self.conversation
+            return
+        if self._job:
+            raise UserError("Still working. Wait for it, or press Esc.")
+        self._job = asyncio.current_task()
+        try:
+            self.conversation.emit(Activity(activity))
+            reconcile(self.conversation)
+            yield self.conversation
+        finally:
+            self._job = None
+            self.conversation.emit(Activity(""))
+
+    def interrupt(self) -> bool:
+        return bool(self._job and self._job.cancel())
+
+    async def close(self) -> None:
+        if job := self._job:
+            job.cancel()
+            await asyncio.wait([job])
+        await self.services.provider.close()
+        self.services.store.close()
+        self._hold(None)
+
+    async def connect(self) -> None:
+        """Learn the model's real window and abilities. Raises, saying how to connect, if there is no key."""
+        await self.services.provider.connect()
+        assumed = self.conversation.window.model
+        model = await self.describe(assumed.id) or self._sized(assumed)
+        if self.conversation.window.model == assumed:  # the user may have chosen another meanwhile
+            self.set_model(model, self.conversation.window.effort)
+
+    async def describe(self, model_id: str) -> Model | None:
+        if model_id not in self._described:
+            self._described[model_id] = await self.services.provider.describe(model_id)
+        return (model := self._described[model_id]) and self._sized(model)
+
+    def set_model(self, model: Model, effort: str | None) -> None:
+        conversation, window = self.conversation, self.conversation.window
+        if model.id != window.model.id and any(item.is_thinking for item in window.items):
+            rewrite(conversation, ThinkingDropped())  # another model cannot read it
+        if (model, effort) != (window.model, window.effort):
+            conversation.record(ModelSet(model, effort))
+
+    def resume(self, info: SessionInfo) -> None:
+        lock = _lock(info)  # before reading, so that no other process adds to what was read
+        conversation = Conversation(self.services, info, self.services.store.entries(info.id))
+        reconcile(conversation)
+        self._switch(conversation, lock)
+
+    def start_fresh(self, task: str = "", pins: list[Pin] | None = None, seed: Noted | None = None) -> None:
+        """A new session with the same model and mode. It continues `task`, or begins one."""
+        window = self.conversation.window
+        self._begin(ModelSet(window.model, window.effort), not window.opened.tools, task, seed)
+        self.conversation.record(PinsSet(pins or []))
+        update_notes(self.conversation)
+
+    def fork(self) -> None:
+        """Go on in a copy of this session."""
+        store, parent = self.services.store, self.conversation
+        parent.keep()
+        info = SessionInfo(_new_id(), parent.info.task, f"Fork of {store.find(parent.info.id).title}")
+        store.append(info, store.entries(parent.info.id), copied=True)
+        self.resume(info)
+
+    def _begin(self, model: ModelSet, chat: bool, task: str = "", seed: Noted | None = None) -> None:
+        info = SessionInfo(_new_id(), task or _new_id(), seed.label if seed else "")
+        conversation = Conversation(self.services, info, [])
+        conversation.record(model, opening(self.services.project, chat=chat), *filter(None, [seed]))
+        self._switch(conversation, _lock(info))
+
+    def _switch(self, conversation: Conversation, lock: FileLock) -> None:
+        self._hold(lock)
+        self.conversation = conversation
+        conversation.emit(Changed())
+
+    def _hold(self, lock: FileLock | None) -> None:
+        if self._lock:
+            self._lock.release()
+        self._lock = lock
+
+    def _sized(self, model: Model) -> Model:
+        return replace(model, window=self.services.config.window or model.window)
+
+
+def _new_id() -> str:
+    return os.urandom(5).hex()
+
+
+def _lock(info: SessionInfo) -> FileLock:
+    lock = FileLock(data_dir() / "locks" / info.id, timeout=0, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UserError(
+            f"Session {info.id} is already open. Close it there, or look at it with: sessiontui inspect {info.id}"
+        ) from None
+    except OSError as error:
+        raise UserError(f"Cannot lock {lock.lock_file}: {error.strerror}.") from None
+    return lock

@@ -1,0 +1,194 @@
+"""Joins the main screen to a session: the core's `Frontend`, and the way in for what the user types."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from textual.app import App
+from textual.timer import Timer
+
+from sessiontui.agent import frontend as core
+from sessiontui.agent.notes import update_notes
+from sessiontui.commands.table import COMMANDS, dispatch, parse_command
+from sessiontui.errors import UserError
+from sessiontui.journal.events import Edited
+from sessiontui.memory.project_pins import read_project_pins
+from sessiontui.session.session import Session
+from sessiontui.text import plural, printable
+from sessiontui.ui.completion import complete
+from sessiontui.ui.dashboard import Dashboard
+from sessiontui.ui.entries import Plain
+from sessiontui.ui.feed import Feed
+from sessiontui.ui.screens.chat import ChatScreen
+from sessiontui.ui.screens.draft import DraftPage
+from sessiontui.ui.screens.pins import PinDialog
+from sessiontui.ui.screens.question import TYPING_PAUSE, QuestionDialog
+from sessiontui.ui.screens.review import ReviewPage
+from sessiontui.ui.views import VIEWS
+from sessiontui.workspace import git
+
+_FRAME = 0.08  # seconds from the end of one streaming frame to the next
+_WELCOME = "Type a message to begin. The meter shows what each request carries, and F1 lists the commands."
+
+
+class Controller:
+    def __init__(self, app: App[Any], screen: ChatScreen, open_session: Callable[[core.Frontend], Session]) -> None:
+        """Does the slow part of starting, and touches no widget, so it can run in a thread."""
+        self.app = app
+        self.screen = screen
+        self._is_live = False
+        self._frame: Timer | None = None
+        self._files: list[str] = []
+        self._feed = Feed(screen.transcript)
+        self.session = open_session(self)
+        self.dashboard = Dashboard(screen, self.session, self._feed)
+        _ = self.session.conversation.budget  # loads the price list
+        self._earlier_prompts = self.session.services.store.recent_prompts()
+
+    def start(self) -> None:
+        self._is_live = True
+        prompt = self.screen.prompt
+        prompt.sent[:0] = self._earlier_prompts
+        prompt.complete = lambda text: complete(text, self._files)
+        for command in COMMANDS.values():
+            if command.key:
+                self.app._bindings.bind(command.key, f"command('{command.name}')", show=False, priority=True)
+        self.emit(core.Changed())
+        self.dashboard.refresh()
+        self.screen.set_interval(1, self._tick)
+        self._run(self._greet)
+
+    async def close(self) -> None:
+        self._is_live = False
+        await self.session.close()
+
+    def submit(self, text: str) -> None:
+        self.screen.transcript.to_end()
+        self._run(lambda: self._carry_out(text))
+
+    def press(self, name: str) -> None:
+        """A command's key, or its entry in the palette."""
+        self._run(lambda: self._carry_out(f"/{name}"))
+
+    def pin_text(self, text: str) -> None:
+        self.app.push_screen(PinDialog(self.session.conversation, text))
+
+    def stop(self) -> None:
+        if not self.session.interrupt():
+            self.dashboard.offer = None
+            self.screen.transcript.to_end()
+            self.dashboard.refresh()
+
+    def emit(self, update: core.Update) -> None:
+        if not self._is_live:
+            return
+        match update:
+            case core.Delta(block_type, text):
+                self._feed.stream(block_type, text)
+                self._frame = self._frame or self.screen.set_timer(_FRAME, self._draw_frame)
+                return
+            case core.StreamStarted():
+                self._feed.restart_stream()
+            case core.Changed():
+                self._feed.follow(self.session.conversation.window)
+            case core.Notice(text, level) if level != "unattended":
+                self._feed.add(Plain.notice(text, level))
+            case core.Activity(text):
+                self.dashboard.activity = text
+            case core.PinOffer():
+                self.dashboard.offer = update
+            case core.ReturnedText(text):
+                self.screen.prompt.set_text("\n".join(filter(None, (text, self.screen.prompt.text))))
+            case core.Alert(text):
+                self._alert(text)
+        self.dashboard.refresh_soon()
+
+    async def ask(self, question: core.Question) -> str | None:
+        await self._pause_in_typing()
+        return await QuestionDialog(question, self.screen.prompt).answer(self.app)
+
+    async def edit(self, draft: core.Draft) -> tuple[str, str] | None:
+        await self._pause_in_typing()
+        return await DraftPage(draft).answer(self.app)
+
+    async def review(self, review: core.CompactionReview) -> Edited | None:
+        await self._pause_in_typing()
+        return await ReviewPage(review).answer(self.app)
+
+    def _run(self, work: Callable[[], Awaitable[str]]) -> None:
+        async def reporting() -> None:
+            try:
+                if output := await work():
+                    self._feed.add(Plain.notice(output, "info"))
+            except UserError as error:
+                self.emit(core.Notice(str(error), "error"))
+            except asyncio.CancelledError:
+                self.emit(core.Notice("Stopped."))
+            self.dashboard.refresh_soon()
+
+        self.app.run_worker(reporting())
+
+    async def _carry_out(self, text: str) -> str:
+        try:
+            parsed = parse_command(text)
+        except UserError:
+            self.emit(core.ReturnedText(text))
+            raise
+        if parsed and (view := VIEWS.get(parsed[0].name)):
+            return await view(self, parsed[1])
+        if not parsed:
+            self.dashboard.offer = None
+        try:
+            return await dispatch(self.session, text)
+        finally:
+            if self._is_live:
+                self._run(self._look_around)
+
+    async def _greet(self) -> str:
+        session = self.session
+        self._run(self._look_around)
+        if not session.conversation.window.history:
+            self.emit(core.Notice(_WELCOME))
+        if waiting := read_project_pins(session.services.project)[1]:
+            self.emit(core.Notice(f"memory.md has {plural(len(waiting), 'pin')} that you have not accepted: /pins"))
+        try:
+            await session.connect()
+        except UserError as error:
+            self.emit(core.Notice(str(error), "warning"))
+        update_notes(session.conversation)
+        return ""
+
+    async def _look_around(self) -> str:
+        project = self.session.services.project
+        self.dashboard.branch, self._files = await asyncio.to_thread(
+            lambda: (git.branch(project.root), project.files())
+        )
+        return ""
+
+    def _tick(self) -> None:
+        self.dashboard.refresh()
+        conversation = self.session.conversation
+        if conversation.cache.is_expiring(conversation.now):
+            self._run(self._tend_cache)
+
+    async def _tend_cache(self) -> str:
+        await self.session.keeper.tick()
+        return ""
+
+    def _draw_frame(self) -> None:
+        self._feed.flush()
+        self._frame = None
+        if self.session.conversation.window.in_flight:
+            self.dashboard.activity = "Replying"
+        self.dashboard.refresh_soon()
+
+    async def _pause_in_typing(self) -> None:
+        prompt = self.screen.prompt
+        while prompt.text and (wait := prompt.typed_at + TYPING_PAUSE - time.monotonic()) > 0:
+            await asyncio.sleep(wait)
+
+    def _alert(self, text: str) -> None:
+        self.app.bell()
+        if driver := self.app._driver:
+            driver.write(f"\x1b]9;{printable(text)}\x07")  # a desktop notification, in terminals that have them

@@ -1,0 +1,126 @@
+"""Everything around the transcript: header, meter, warnings and key hints. None of it ever takes the focus."""
+
+from collections import Counter
+
+from rich.text import Text
+
+from sessiontui.agent.frontend import PinOffer
+from sessiontui.commands.table import COMMANDS
+from sessiontui.journal.events import Category
+from sessiontui.policy.advice import recommended
+from sessiontui.session.report import Report
+from sessiontui.session.session import Session
+from sessiontui.text import countdown, dollars, one_line, short_count
+from sessiontui.ui import meter
+from sessiontui.ui.feed import Feed
+from sessiontui.ui.palette import ACCENT, MUTED, WARNING
+from sessiontui.ui.screens.chat import ChatScreen
+from sessiontui.ui.widgets import transcript
+from sessiontui.ui.widgets.readout import key_hints
+
+_DELAY = 0.25
+_COMMAND_FOR = {"keep warm": "warm", "compact": "compact", "hand off": "handoff", "let it lapse": "lapse"}
+_SHORT_NAMES = {"keep warm": "warm", "let it lapse": "lapse"}
+
+
+class Dashboard:
+    def __init__(self, screen: ChatScreen, session: Session, feed: Feed) -> None:
+        self.activity = ""
+        self.branch = ""
+        self.offer: PinOffer | None = None
+        self._screen = screen
+        self._session = session
+        self._feed = feed
+        self._is_due = False
+        self._draft = ("", 0)
+
+    def refresh_soon(self) -> None:
+        if not self._is_due:
+            self._is_due = True
+            self._screen.set_timer(_DELAY, self.refresh)
+
+    def refresh(self) -> None:
+        self._is_due = False
+        screen, session = self._screen, self._session
+        conversation = session.conversation
+        incoming = self._feed.streamed + Counter({Category.USER: self._draft_tokens()})
+        forecast = conversation.forecast(running=session.is_turn_running, extra=incoming.total())
+        reading = meter.Reading(
+            Report.of(conversation),
+            conversation.now,
+            forecast,
+            conversation.pins,
+            incoming,
+            session.keeper.is_keeping_warm,
+        )
+        if screen.panel.display:
+            screen.panel.show(meter.panel(reading, screen.panel.size.width))
+        else:
+            screen.bar.show(meter.folded(reading, screen.bar.size.width))
+        screen.header.show(self._header(reading))
+        screen.status.show(Text("\n").join(self._status(reading)))
+        hints = " · ".join(f"{command.key_name} {command.hint}" for command in COMMANDS.values() if command.hint)
+        screen.keys.show(key_hints(transcript.KEYS if screen.transcript.has_focus else hints))
+
+    def _draft_tokens(self) -> int:
+        text = self._screen.prompt.text
+        if text != self._draft[0]:
+            self._draft = (
+                text,
+                0 if text.startswith("/") else self._session.conversation.window.estimator.text(text),
+            )
+        return self._draft[1]
+
+    def _header(self, reading: meter.Reading) -> Text:
+        conversation = self._session.conversation
+        window = conversation.window
+        model = " ".join(filter(None, (window.model.id.removeprefix("claude-"), window.effort)))
+        facts = "".join(f" · {fact}" for fact in (self.branch, model, "" if window.opened.tools else "chat") if fact)
+        left = Text.assemble((conversation.services.project.root.name or "/", "bold"), (facts, MUTED))
+        cost = dollars(conversation.state.cost)
+        right = Text("" if window.model.local else "cost unknown" if conversation.state.cost is None else cost)
+        if not self._screen.panel.display and conversation.cache.tokens:
+            right = Text.assemble(("cache ", MUTED), meter.cache_status(reading), "  ", right)
+        return meter.spread(left, right, self._screen.header.size.width)
+
+    def _status(self, reading: meter.Reading) -> list[Text]:
+        lines = [Text(), *self._cache_warning()]
+        if reading.forecast and reading.forecast.is_near and self._session.conversation.window.turn:
+            advice = key_hints("^t pin · ^r compact · ^n hand off")
+            lines.append(Text.assemble((f"⚠ {str(reading.forecast).capitalize()}.  ", WARNING), advice))
+        width = self._screen.status.size.width
+        if self.offer:
+            lead = "Pin this? " if self.offer.source == "user" else "The model proposes a pin: "
+            quoted = f"“{one_line(self.offer.text, max(10, width - len(lead) - 20))}”  "
+            lines.append(Text.assemble((lead, MUTED), quoted, key_hints("^t pin · esc no")))
+        if self.activity:
+            lines.append(
+                Text.assemble((f"◌ {one_line(self.activity, max(10, width - 12))}  ", ACCENT), key_hints("esc stop"))
+            )
+        return lines
+
+    def _cache_warning(self) -> list[Text]:
+        keeper, conversation = self._session.keeper, self._session.conversation
+        cache, window = conversation.cache, conversation.window
+        left = cache.seconds_left(conversation.now)
+        if cache.tokens and not left and keeper.is_costly and not self._session.is_busy and keeper.stakes:
+            price = f"{dollars(keeper.stakes.cold)} to write {short_count(window.total)} tokens again"
+            return [Text(f"The cache has lapsed. The next message costs {price}.", MUTED)]
+        if not keeper.is_warning:
+            return []
+        at_stake = keeper.stakes
+        prices = f" Next message {dollars(at_stake.warm)} now, {dollars(at_stake.cold)} after." if at_stake else ""
+        if not keeper.is_costly:
+            return [Text(f"Cache expires in {countdown(left)}.{prices}", MUTED)]
+        choices = keeper.choices()
+        best = recommended(choices)
+        hints = [
+            f"{COMMANDS[_COMMAND_FOR[choice.action]].key_name} {_SHORT_NAMES.get(choice.action, choice.action)}"
+            + f" {dollars(choice.now)}" * bool(choice.now)
+            + " (best)" * (choice is best)
+            for choice in sorted(choices, key=lambda choice: list(_COMMAND_FOR).index(choice.action))
+        ]
+        return [
+            Text(f"⚠ Cache expires in {countdown(left)}.{prices}", WARNING),
+            Text("  ") + key_hints(" · ".join(hints)),
+        ]

@@ -1,0 +1,109 @@
+"""Text, diffs and Markdown as terminal lines. Nothing that comes in is ever read as markup or as a control code."""
+
+from collections.abc import Iterable
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.markdown import CodeBlock, Heading, Markdown
+from rich.segment import Segment
+from rich.syntax import Syntax
+from rich.text import Text
+from rich.theme import Theme
+from textual.strip import Strip
+
+from sessiontui.text import printable
+from sessiontui.ui import palette
+
+_STYLES = {
+    **{f"markdown.h{level}": f"bold {palette.ACCENT}" for level in range(1, 7)},
+    **dict.fromkeys(("markdown.hr", "markdown.table.border"), palette.FAINT),
+    **dict.fromkeys(("markdown.item.bullet", "markdown.item.number", "markdown.link"), palette.ACCENT),
+    **dict.fromkeys(("markdown.block_quote", "markdown.link_url"), palette.MUTED),
+    "markdown.code": palette.CODE,
+    "markdown.table.header": "bold",
+}
+_console = Console(theme=Theme(_STYLES), color_system="truecolor", force_terminal=True, markup=False, emoji=False)
+_parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+_DIFF_STYLES = {"+": palette.GOOD, "-": palette.ERROR, "@": palette.MUTED}
+_LONGEST_WRAPPED = 20_000  # characters; wrapping one endless line is slow
+_FROZEN_CODE_LINES = 12
+
+
+class _Heading(Heading):
+    LEVEL_ALIGN = {}  # noqa: RUF012
+
+
+class _Code(CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        code = str(self.text).removesuffix("\n")
+        yield Syntax(
+            code,
+            self.lexer_name,
+            theme="one-dark",
+            word_wrap=True,
+            background_color="#1b1e2a",
+            padding=(0, 1),
+        )
+
+
+class _Markdown(Markdown):
+    """Rich's renderer on our parse, in which `Vec<T>` is text rather than a tag."""
+
+    elements = Markdown.elements | {"heading_open": _Heading, "fence": _Code, "code_block": _Code}
+
+    def __init__(self, tokens: list[Token]) -> None:
+        self.parsed, self.markup = tokens, ""
+        self.code_theme = self.inline_code_theme = "one-dark"
+        self.justify, self.style, self.hyperlinks, self.inline_code_lexer = None, "none", False, None
+
+
+def lines_of(renderable: RenderableType, width: int) -> list[Strip]:
+    lines = _console.render_lines(renderable, _console.options.update(width=width, height=None), pad=False)
+    return [Strip([Segment(printable(part.text), part.style) for part in line]) for line in lines]
+
+
+def plain_lines(text: str, width: int, style: str = "", lead: str = "", lead_style: str = "") -> list[Strip]:
+    """Wrapped, with a hanging indent after `lead`."""
+    source = printable(text).expandtabs(4).split("\n")
+    pieces = [line[at : at + _LONGEST_WRAPPED] for line in source for at in range(0, len(line) or 1, _LONGEST_WRAPPED)]
+    lines = lines_of(Text("\n".join(pieces), style), max(4, width - len(lead)))
+    first = Segment(lead, _console.get_style(lead_style or style or "none"))
+    return [Strip([Segment(" " * len(lead)) if number else first, *line]) for number, line in enumerate(lines)]
+
+
+def diff_lines(diff: Iterable[str], width: int, indent: str = "") -> list[Strip]:
+    return [strip for line in diff for strip in plain_lines(line, width, _DIFF_STYLES.get(line[:1], ""), indent)]
+
+
+def markdown_lines(text: str, width: int) -> list[Strip]:
+    lines = lines_of(_Markdown(_parser.parse(printable(text))), width)
+    return lines[1:] if lines and not lines[0].cell_length else lines  # Rich opens a list with a blank line
+
+
+class GrowingMarkdown:
+    """Renders a reply as it streams, going over each finished block only once."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self._done: list[Strip] = []
+        self._consumed = 0
+        self._reopened_fence = ""
+
+    def lines(self, text: str) -> list[Strip]:
+        source = (self._reopened_fence + text[self._consumed :]).split("\n")
+        # The last line may yet turn into something else, so only whole lines decide where a block starts.
+        blocks = [token for token in _parser.parse("\n".join(source[:-1])) if token.level == 0 and token.map]
+        start = blocks[-1].map[0] if blocks and blocks[-1].map else 0
+        if len(blocks) > 1:
+            source = self._freeze(source, start, "", gap=True)
+        elif blocks and blocks[0].type == "fence" and len(source) - start > _FROZEN_CODE_LINES + 4:
+            source = self._freeze(source, start + _FROZEN_CODE_LINES, source[start] + "\n", gap=False)
+        return self._done + markdown_lines("\n".join(source), self.width)
+
+    def _freeze(self, source: list[str], count: int, reopened_fence: str, *, gap: bool) -> list[str]:
+        finished = "\n".join(source[:count]) + "\n"
+        self._done += markdown_lines(finished, self.width) + [Strip.blank(0)] * gap
+        self._consumed += len(finished) - len(self._reopened_fence)
+        self._reopened_fence = reopened_fence
+        return reopened_fence.splitlines() + source[count:]

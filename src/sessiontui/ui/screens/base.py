@@ -1,0 +1,51 @@
+"""What dialogs and pages share."""
+
+import asyncio
+from typing import Any, ClassVar, TypeVar
+
+from rich.text import Text
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.screen import ModalScreen
+
+from sessiontui.text import printable
+from sessiontui.ui.widgets.readout import Readout, key_hints
+
+T = TypeVar("T")
+
+
+class Overlay(ModalScreen[T | None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", priority=True)]
+
+    def action_cancel(self) -> None:
+        self.dismiss(None)
+
+    async def answer(self, app: App[Any]) -> T | None:
+        """Show the screen until it is dismissed, or until whoever waits for it is interrupted."""
+        result: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
+        app.push_screen(self, lambda value: None if result.done() else result.set_result(value))
+        try:
+            return await result
+        finally:
+            if result.cancelled() and app.is_running and app.screen_stack[-1:] == [self]:
+                self.dismiss(None)
+
+
+class Dialog(Overlay[T]):
+    """A box over the screen."""
+
+
+class Page(Overlay[T]):
+    """The whole screen."""
+
+
+def title(text: str) -> Readout:
+    return Readout(Text(printable(text)), classes="title")
+
+
+def note(text: str, style: str = "") -> Readout:
+    return Readout(Text(printable(text), style), classes="note")
+
+
+def keys(hints: str) -> Readout:
+    return Readout(key_hints(hints), classes="keys")

@@ -1,0 +1,96 @@
+"""A list that narrows as the user types, with a preview."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Generic, TypeVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.widgets import Input
+
+from sessiontui.errors import UserError
+from sessiontui.ui.entries import Plain
+from sessiontui.ui.palette import MUTED
+from sessiontui.ui.screens.base import Page, keys, title
+from sessiontui.ui.widgets.line_view import Entry, LineView
+from sessiontui.ui.widgets.rows import Rows
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Listing(Generic[T]):
+    title: str
+    search: Callable[[str], Sequence[T]]
+    row: Callable[[T], tuple[str, str]]  # a muted lead, and the name
+    preview: Callable[[T], list[Entry]]
+    empty: str
+    actions: dict[str, str] = field(default_factory=dict)  # key -> what it does
+    query: str = ""
+
+
+class PickerPage(Page[tuple[str, T]]):
+    """Its result is the key that was pressed, and the value under the cursor."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", priority=True),
+        Binding("down", "move(1)", priority=True),
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+    ]
+
+    def __init__(self, listing: Listing[T]) -> None:
+        super().__init__()
+        self._listing = listing
+        self.rows = Rows(self._draw)
+        self.rows.can_focus = False
+        self.preview = LineView()
+
+    def compose(self) -> ComposeResult:
+        yield title(self._listing.title)
+        yield Input(self._listing.query, "Type to search", compact=True, select_on_focus=False)
+        with Container(classes="panes stacks"):
+            yield self.rows
+            yield self.preview.add_class("preview")
+        actions = [f"{key.replace('ctrl+', '^')} {label}" for key, label in self._listing.actions.items()]
+        yield keys(" · ".join([*actions, "↑↓ choose", "pgdn read on", "esc close"]))
+
+    def on_mount(self) -> None:
+        self._search(self._listing.query)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        event.stop()
+        self._search(event.value)
+
+    def on_rows_moved(self) -> None:
+        try:
+            self.preview.show([] if self.rows.current is None else self._listing.preview(self.rows.current))
+        except UserError as error:
+            self.preview.show([Plain.notice(str(error), "error")])
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in self._listing.actions and self.rows.current is not None:
+            event.stop()
+            self.dismiss((event.key, self.rows.current))
+
+    def action_move(self, steps: int) -> None:
+        self.rows.action_move(steps)
+
+    def action_page(self, pages: int) -> None:
+        self.preview.scroll_pages(pages)
+
+    def _search(self, query: str) -> None:
+        self.rows.empty = "Nothing matches." if query.strip() else self._listing.empty
+        self.preview.sought = query.strip()
+        try:
+            self.rows.show(self._listing.search(query))
+        except UserError as error:
+            self.rows.empty = str(error)
+            self.rows.show([])
+
+    def _draw(self, value: T, width: int) -> Text:
+        lead, name = self._listing.row(value)
+        return Text.assemble((f"{lead}  ", MUTED), name)
