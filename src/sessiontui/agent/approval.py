@@ -5,7 +5,7 @@ import asyncio
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Activity, Question
 from sessiontui.journal.events import GrantsSet
-from sessiontui.tools.permissions import Verdict
+from sessiontui.tools.permissions import WRITE_IN_PROJECT, Verdict
 from sessiontui.workspace.trust import editing_trust
 
 
@@ -15,8 +15,9 @@ async def refusal(conversation: Conversation, verdict: Verdict, title: str, subj
         return f"Refused because {verdict.reason}." if verdict.answer == "deny" else ""
     options = {"once": "Allow once"}
     if verdict.grant:
-        options["session"] = f"Allow {verdict.grant} for this session"
-        options["always"] = f"Always allow {verdict.grant} in this project"
+        what = "file changes" if verdict.grant == WRITE_IN_PROJECT else verdict.grant
+        options["session"] = f"Allow for this session: {what}"
+        options["always"] = f"Always allow in this project: {what}"
     options["no"] = "Refuse"
     conversation.emit(Activity("Waiting for your approval"))
     detail = f"{subject}\n\nAsking because {verdict.reason}."

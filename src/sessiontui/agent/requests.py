@@ -74,8 +74,8 @@ class Exchange:
             conversation.emit(Notice(f"Cache miss ({sizes}): {reason}.", "warning"))
         if self._purpose == "turn":
             conversation.last_request = self._request
-            if usage.read:
-                cache.started = started  # the countdown restarts now, not when the stream ends
+            if not conversation.window.model.local:
+                cache.renew(started, usage)  # the countdown restarts now, not when the stream ends
 
     def _bill(self, started: float) -> None:
         conversation, usage = self._conversation, self.reply.usage

@@ -22,7 +22,7 @@ _KINDS = {
         r"(?<![\w.:/-])(?:[$€£₽]\d+(?:[.,]\d+)*|\d+(?:[.,]\d+)*\s?(?:%|ms\b|[KMG]B\b)|\d+(?:[.,]\d+)+|\d{3,})"
     ),
 }
-_MOST_PER_KIND = 40
+_MOST_PER_KIND = 20
 _DIALOGUE_WEIGHT = 20  # what was said outranks what a tool happened to print
 
 

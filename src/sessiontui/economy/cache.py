@@ -18,6 +18,11 @@ class CacheState:
     tokens_sent: int = 0
 
     def observe(self, started: float, usage: Usage) -> None:
+        self.renew(started, usage)
+        self.tokens_read += usage.read
+        self.tokens_sent += usage.prompt
+
+    def renew(self, started: float, usage: Usage) -> None:
         if not usage.prompt:
             return
         if usage.write_5m or usage.write_1h:  # a plain read renews the lifetime that the entry had
@@ -25,8 +30,6 @@ class CacheState:
         self.tokens = usage.prompt - usage.input
         self.started = started
         self.was_rewritten = False
-        self.tokens_read += usage.read
-        self.tokens_sent += usage.prompt
 
     def keep_only(self, tokens: int) -> None:
         """History changed after this many tokens."""

@@ -16,6 +16,7 @@ from sessiontui.workspace.project import Project
 _ONLY_READS = {"cat", "ls", "head", "tail", "wc", "grep", "stat", "diff", "cd", "echo"}
 _ONLY_READS_IN_GIT = {"status", "diff", "log", "show", "add", "blame"}
 _MOST_GLOB_MATCHES = 2000
+WRITE_IN_PROJECT = Rule("write", "./")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Permissions:
             return Verdict("ask", "it is outside the project", nearby)
         if project.is_too_broad:
             return Verdict("ask", "the project is your home folder or above it", nearby)
-        return ALLOWED if action == "read" else Verdict("ask", "it changes a file", Rule("write", "./"))
+        return ALLOWED if action == "read" else Verdict("ask", "it changes a file", WRITE_IN_PROJECT)
 
     def for_command(self, source: str) -> Verdict:
         script = parse_script(source)

@@ -124,7 +124,8 @@ class Controller:
             except UserError as error:
                 self.emit(core.Notice(str(error), "error"))
             except asyncio.CancelledError:
-                self.emit(core.Notice("Stopped."))
+                is_unanswered = any(item.origin != "app" for item in self.session.conversation.window.unanswered)
+                self.emit(core.Notice("Stopped." + " /retry goes on." * is_unanswered))
             self.dashboard.refresh_soon()
 
         self.app.run_worker(reporting())

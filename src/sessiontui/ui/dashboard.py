@@ -92,7 +92,9 @@ class Dashboard:
         if self.offer:
             lead = "Pin this? " if self.offer.source == "user" else "The model proposes a pin: "
             quoted = f"“{one_line(self.offer.text, max(10, width - len(lead) - 20))}”  "
-            lines.append(Text.assemble((lead, MUTED), quoted, key_hints("^t pin · esc no")))
+            lines.append(
+                Text.assemble((lead, MUTED), quoted, key_hints("^t pin" if self.activity else "^t pin · esc no"))
+            )
         if self.activity:
             lines.append(
                 Text.assemble((f"◌ {one_line(self.activity, max(10, width - 12))}  ", ACCENT), key_hints("esc stop"))

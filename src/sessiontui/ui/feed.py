@@ -89,7 +89,9 @@ class Feed:
         present = [self._in_window[item.id] for item in items if item.id in self._in_window]
         if any(item.original for item in present):
             return "elided"
-        return short_count(sum(item.tokens for item in present)) if present else "out"
+        if present:
+            return short_count(sum(item.tokens for item in present))
+        return "" if items[0].category is Category.PINS else "out"  # live pins are restated, never out
 
 
 def _is_shown(item: Item) -> bool:

@@ -1,6 +1,7 @@
 """Text, diffs and Markdown as terminal lines. Nothing that comes in is ever read as markup or as a control code."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -28,6 +29,7 @@ _parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "ta
 _DIFF_STYLES = {"+": palette.GOOD, "-": palette.ERROR, "@": palette.MUTED}
 _LONGEST_WRAPPED = 20_000  # characters; wrapping one endless line is slow
 _FROZEN_CODE_LINES = 12
+_CODE_THEME = "github-dark"
 
 
 class _Heading(Heading):
@@ -40,7 +42,7 @@ class _Code(CodeBlock):
         yield Syntax(
             code,
             self.lexer_name,
-            theme="one-dark",
+            theme=_CODE_THEME,
             word_wrap=True,
             background_color="#1b1e2a",
             padding=(0, 1),
@@ -54,7 +56,7 @@ class _Markdown(Markdown):
 
     def __init__(self, tokens: list[Token]) -> None:
         self.parsed, self.markup = tokens, ""
-        self.code_theme = self.inline_code_theme = "one-dark"
+        self.code_theme = self.inline_code_theme = _CODE_THEME
         self.justify, self.style, self.hyperlinks, self.inline_code_lexer = None, "none", False, None
 
 
@@ -78,7 +80,12 @@ def diff_lines(diff: Iterable[str], width: int, indent: str = "") -> list[Strip]
 
 def markdown_lines(text: str, width: int) -> list[Strip]:
     lines = lines_of(_Markdown(_parser.parse(printable(text))), width)
-    return lines[1:] if lines and not lines[0].cell_length else lines  # Rich opens a list with a blank line
+    # Rich puts extra blank lines around lists and tables. Those in code have a background, and stay.
+    runs = groupby(
+        lines, lambda line: not any(part.text.strip() or (part.style and part.style.bgcolor) for part in line)
+    )
+    paragraphs = [list(run) for is_blank, run in runs if not is_blank]
+    return [line for paragraph in paragraphs for line in (Strip.blank(0), *paragraph)][1:]
 
 
 class GrowingMarkdown:

@@ -46,11 +46,11 @@ class PinDialog(Dialog[Pin]):
         super().__init__()
         self._conversation, self._old, self._heading = conversation, old, heading
         until = f"{datetime.fromtimestamp(old.expires):%Y-%m-%d %H:%M}" if old and old.expires else ""
-        guard = old.guard if old else suggest_guard(text) * bool(conversation.window.opened.tools)
+        self._offered = ""
         self._text = SafeTextArea(text, compact=True, highlight_cursor_line=False)
         self._scope: Rows[PinScope] = Rows(lambda scope, _: Text.assemble(f"{scope:9}", (_SCOPES[scope], MUTED)))
         self._until = Input(until, "never; or 2h, Friday, 2027-03-01", compact=True)
-        self._guard = Input(guard, "advisory; or ask bash(git push), deny write(db/)", compact=True)
+        self._guard = Input(old.guard if old else "", "advisory; or ask bash(git push), deny write(db/)", compact=True)
         self._problem = Readout(classes="note")
 
     def compose(self) -> ComposeResult:
@@ -69,6 +69,12 @@ class PinDialog(Dialog[Pin]):
     def on_mount(self) -> None:
         self._scope.show(list(_SCOPES), list(_SCOPES).index(self._old.scope if self._old else "task"))
         self._text.move_cursor(self._text.document.end)
+        self.on_text_area_changed()
+
+    def on_text_area_changed(self) -> None:
+        """The offered rule follows the text until the user changes the rule."""
+        if not self._old and self._guard.value == self._offered and self._conversation.window.opened.tools:
+            self._guard.value = self._offered = suggest_guard(self._text.text[:2000])
 
     def action_new_line(self) -> None:
         self._text.insert("\n")
@@ -89,9 +95,7 @@ class PinsPage(Page[None]):
         super().__init__()
         self._conversation = conversation
         self._unaccepted: list[Pin] = []
-        self._rows = Rows(
-            self._draw, "No pins yet. A pin is in every request, whatever is compacted. Press a to add one."
-        )
+        self._rows = Rows(self._draw, "No pins yet. Press a to add a rule that no compaction can lose.")
         self._preview = LineView()
 
     def compose(self) -> ComposeResult:
