@@ -158,8 +158,8 @@ async def chat(session, api, count, words=600, tag="talk"):
     api.default = before
 
 
-async def until(condition):
-    async with asyncio.timeout(20):
+async def until(condition, seconds=20):
+    async with asyncio.timeout(seconds):
         while not condition():
             await asyncio.sleep(0.005)
 

@@ -160,9 +160,10 @@ def _summarising(plan: Plan, pins: list[Pin], start: int, end: int) -> Plan | No
 
 def _carried(window: Window, budget: Budget, history: list[Item]) -> Noted:
     """Rebuilt from the raw history every time, so nothing wears away over repeated compactions."""
-    typed = [item.text for item in history if item.origin == "typed"]
-    words = "\n".join(f"- {text}" for text in carry_words(typed, budget.carried_words, window.estimator) if text)
-    facts = as_markdown(Facts.of(history).sections(budget.carried_facts, window.estimator))
+    typed, estimator = [item.text for item in history if item.origin == "typed"], window.estimator
+    facts = as_markdown(Facts.of(history).sections(budget.carried_facts, estimator))
+    kept = carry_words(typed, budget.carried - estimator.text(facts), estimator)
+    words = "\n".join(f"- {text}" for text in kept if text)
     lead = f"The user's messages, verbatim and oldest first. A later one overrides an earlier one. {GAP} marks a cut."
     parts = (words and f"{lead}\n<user-messages>\n{words}\n</user-messages>", facts)
     return Noted("\n\n".join(filter(None, parts)) or "Earlier history was removed.", Category.SUMMARY, CARRIED_LABEL)

@@ -47,11 +47,14 @@ _LEANS = _any_of(
     r"should\w*|ha(?:ve|s) to|needs? to|only|every\w*|each|all|any\w*|unless|until|before|after|when|if|under|over",
     r"use|using|stays?|keep|not|no|nothing|without|now|again|please|pls|want|like|within|per|we|we're|our",
     r"только|пусть|лучше|нужн\w+|надо|кажд\w+|вс[еёя]\w{0,2}|люб\w+|если|когда|перед|после|без|до|не|ни\w+|можно",
-    r"использу\w+|пиши\w*|хочу|пожалуйста|мы|нас|наш\w*|\w+(?:ай|яй|уй)(?:те)?|\w{2,}[аеуяё]ем",
+    r"everywhere|throughout|везде|использу\w+|пиши\w*|хочу|пожалуйста|мы|нас|наш\w*|\w+(?:ай|яй|уй)(?:те)?|\w{2,}[аеуяё]ем",
 )
 _PASSING = _any_of(
     r"^(?:thanks?|thx|ty|great|nice|cool|perfect|lol|hm+|ugh|oops|wow|huh|weird|sorry|why|what|what's|how|where|which)",
     r"^(?:спасибо|отлично|супер|класс|круто|ага|хм+|ой|странно|почему|зачем|что|как|где|сколько|како\w+|извини)",
+    r"^(?:show|explain|tell me|find|check|look|i just|i'm not sure|i (?:got|get|tried|ran|saw|see))",
+    r"^(?:покажи|посчитай|объясни|расскажи|найди|посмотри|глянь|проверь|напомни|придумай|набросай|только что)",
+    r"^не (?:понял\w*|помню|понимаю|знаю|помогло|работает)",
 )
 
 

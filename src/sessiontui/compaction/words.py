@@ -10,8 +10,8 @@ from sessiontui.window.tokens import Estimator
 
 GAP = "[…]"
 _PASTE_EDGE = 3  # sentences kept at each end of a long paste
-_SUBJECT_WORD = re.compile(r"[^\W\d_]{4,}")
-_RARE = 4  # a word in more sentences than this does not tie them together
+_SUBJECT_WORD = re.compile(r"[^\W\d_]{4,}|\d{3,}")
+_RARE = 4  # a word in more sentences than this, or than one in a hundred, does not tie them together
 
 
 @dataclass(slots=True)
@@ -67,12 +67,14 @@ def _split(number: int, text: str, *, is_paste: bool) -> list[_Sentence]:
 def _lift_follow_ups(candidates: list[_Sentence]) -> None:
     """A later statement on a sentence's subject may withdraw it without any cue, so it weighs as much."""
     subjects = [set(map(stem, _SUBJECT_WORD.findall(sentence.text.lower()))) for sentence in candidates]
-    frequency = Counter(word for words in subjects for word in words)
+    distinct = set(map(frozenset, subjects))
+    frequency = Counter(word for words in distinct for word in words)
+    most = max(_RARE, len(distinct) // 100)
     heaviest: dict[str, Weight] = {}
     for sentence, words in zip(candidates, subjects, strict=True):
-        rare = [word for word in words if frequency[word] <= _RARE]
+        rare = [word for word in words if frequency[word] <= most]
         own = sentence.weight
-        if own >= Weight.PLAIN:
+        if own > Weight.NOISE and not sentence.text.endswith("?"):
             sentence.weight = max([own, *(heaviest.get(word, own) for word in rare)])
         heaviest.update((word, max(own, heaviest.get(word, own))) for word in rare)
 

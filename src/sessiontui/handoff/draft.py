@@ -49,9 +49,9 @@ def user_instructions(window: Window, budget: Budget) -> list[str]:
     inherited = listed_under(previous.text, USER_WORDS) if previous else []
     messages = inherited + [item.text for item in window.history if item.origin == "typed"]
     # A few messages go whole. From many, only what may be a rule: a handoff is not a transcript.
-    is_brief = window.estimator.text("\n".join(messages)) <= budget.carried_words // 10
+    is_brief = window.estimator.text("\n".join(messages)) <= budget.carried // 12
     least = Weight.NOISE if is_brief else Weight.PLAIN
-    return list(filter(None, carry_words(messages, budget.carried_words, window.estimator, least)))
+    return list(filter(None, carry_words(messages, budget.carried, window.estimator, least)))
 
 
 def _git_lines(project: Project) -> list[str]:

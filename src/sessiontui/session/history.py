@@ -90,7 +90,7 @@ async def restart(session: Session) -> None:
             await session.connect()
             task, note = await summarise(conversation, _RESTART, window.items), ""
         except UserError as error:
-            task = "\n\n".join(filter(None, carry_words(typed, conversation.budget.carried_words, window.estimator)))
+            task = "\n\n".join(filter(None, carry_words(typed, conversation.budget.carried, window.estimator)))
             note = f"{error} These are your messages as you typed them."
         answer = await session.services.frontend.edit(Draft("Restart", task, {"go": "Start a clean session"}, note))
         if answer and answer[1].strip():

@@ -19,6 +19,7 @@ class XrayApp(ThemedApp):
         super().__init__()
         self._read = read
         self._followed = followed
+        self._stop_watching = asyncio.Event()
         self.report = read()
 
     def on_mount(self) -> None:
@@ -27,11 +28,19 @@ class XrayApp(ThemedApp):
         if self._followed:
             self.run_worker(self._follow(self._followed.resolve(), page))
 
+    def on_unmount(self) -> None:
+        self._stop_watching.set()
+
     async def _follow(self, path: Path, page: InspectorPage) -> None:
         from watchfiles import awatch
 
         # The folder is watched, since a file that is replaced would end a watch on itself.
-        async for _ in awatch(path.parent, watch_filter=lambda _, changed: changed == str(path), recursive=False):
+        async for _ in awatch(
+            path.parent,
+            watch_filter=lambda _, changed: changed == str(path),
+            recursive=False,
+            stop_event=self._stop_watching,
+        ):
             try:
                 self.report = await asyncio.to_thread(self._read)
             except UserError as error:

@@ -64,8 +64,9 @@ class Budget:
         return self.tokens // 12
 
     @property
-    def carried_words(self) -> int:
-        return self.tokens // 10
+    def carried(self) -> int:
+        """The coded facts and the user's words, which get all that the facts leave."""
+        return self.tokens * 13 // 100
 
     @property
     def carried_facts(self) -> int:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from sessiontui.journal import events as ev
-from sessiontui.journal.blocks import as_blocks, is_whole
+from sessiontui.journal.blocks import as_blocks, block_text, is_whole
 from sessiontui.journal.events import Block, Category
 from sessiontui.provider.models import assumed_model
 from sessiontui.provider.reply import context_usage, read_usage
@@ -152,8 +152,11 @@ class ClaudeCodeTranscript:
             play(ev.ModelSet(assumed_model(first.last.model)), 0)
         unplayed = dict(self._replies)
         for line in self._live_branch():
-            if line.subtype == "compact_boundary":
-                play(ev.Edited("automatic", removed=[item.id for item in window.items]), line.at)
+            if line.is_compact_summary and line.message:
+                text = "\n".join(map(block_text, filter(is_whole, as_blocks(line.message.content))))
+                summary = ev.Noted(text, Category.SUMMARY, "Claude Code's summary")
+                removed = [item.id for item in window.items]
+                play(ev.Edited("automatic", removed=removed, inserted=[summary]) if removed else summary, line.at)
             elif line.attachment:
                 for note, framing in _attachment_notes(line.attachment):
                     play(note, line.at, framing)
@@ -200,8 +203,6 @@ def _finished(call_id: str, block: Block | None) -> tuple[ev.ToolFinished, int]:
 def _user_event(line: _Line, block: Block) -> ev.AnyEvent:
     if block["type"] != "text":
         return ev.Attached(block["type"], block)
-    if line.is_compact_summary:
-        return ev.Noted(block["text"], Category.SUMMARY, "Claude Code's summary")
     if line.is_meta or block["text"].startswith(_NOT_TYPED):
         return ev.Noted(block["text"], Category.SYSTEM, "Added by Claude Code")
     return ev.Said(block["text"])

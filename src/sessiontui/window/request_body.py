@@ -11,6 +11,7 @@ from sessiontui.journal import events as ev
 from sessiontui.journal.blocks import as_blocks, is_whole
 from sessiontui.journal.events import Block, Category
 from sessiontui.provider.models import assumed_model
+from sessiontui.window.tokens import Estimator
 from sessiontui.window.window import Window
 
 _THINKING_FRAMING = 29
@@ -47,6 +48,7 @@ def window_of_request(body: object) -> Window:
         window.apply(ev.Entry(seq := seq + 1, 0, event))
 
     play(ev.ModelSet(assumed_model(request.model)))
+    window.estimator = Estimator(request.model, prose=True)
     play(ev.Opened(system, tools))
     for message in request.messages:
         blocks = list(filter(is_whole, as_blocks(message.content)))

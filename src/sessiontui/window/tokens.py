@@ -43,12 +43,14 @@ def count_cl100k(text: str) -> int:
 class Estimator:
     """Estimates for one model. The scale starts from its tokenizer's and follows reported usage."""
 
-    def __init__(self, model_id: str, count: Callable[[str], int] = count_cl100k) -> None:
+    def __init__(self, model_id: str, count: Callable[[str], int] = count_cl100k, *, prose: bool = False) -> None:
+        """An agent's history is mostly code and logs, which take more of Claude's tokens than `prose` does."""
         self.generation = generation(model_id)
         self._count = count
         self._new_tokenizer = self.generation >= (4, 7)
         self._estimated: float = _PRIOR_WEIGHT
-        self._measured = _PRIOR_WEIGHT * (1.6 if self._new_tokenizer else 1.2)
+        old, new = (1.1, 1.45) if prose else (1.2, 1.6)
+        self._measured = _PRIOR_WEIGHT * (new if self._new_tokenizer else old)
 
     @property
     def scale(self) -> float:

@@ -13,7 +13,6 @@ from sessiontui.text import short_count
 from sessiontui.window.items import Item, input_category, reply_category, share_out
 from sessiontui.window.tokens import Estimator, count_cl100k
 
-_REQUEST_FRAMING = 4
 _PARALLEL_RESULT_FRAMING = 25
 
 
@@ -163,7 +162,7 @@ class Window:
     def _open(self, entry: Entry, event: ev.Opened) -> None:
         self.opened = event
         system = self._item(entry, None, Category.SYSTEM, text_block(event.system), ".system")
-        system.tokens += _REQUEST_FRAMING
+        system.tokens += 1  # a request's framing is 7, of which this item and the first message hold 3 each
         schemas = text_block(json.dumps(event.tools, indent=1, ensure_ascii=False))
         size = self.estimator.tools(event.tools)
         tools = Item(f"{entry.seq}.tools", None, Category.TOOLS, schemas, event, entry.at, size)

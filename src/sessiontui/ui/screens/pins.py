@@ -121,6 +121,9 @@ class PinsPage(Page[None]):
             self.app.push_screen(PinDialog(self._conversation, pin.text, pin))
         elif pin and event.character in ("d", "y", "[", "]"):
             self._carry_out(event.character, pin)
+        else:
+            return
+        event.stop()
 
     def _carry_out(self, key: str, pin: Pin | None) -> None:
         conversation = self._conversation

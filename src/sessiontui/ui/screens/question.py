@@ -55,12 +55,15 @@ class QuestionDialog(Dialog[str]):
         self._rows.show(self._answers)
 
     def on_key(self, event: events.Key) -> None:
+        if event.key != "enter" and not event.is_printable:
+            return
         is_listening = time.monotonic() >= self._deaf_until
+        event.stop()  # or the screen that the answer opens would get this key too
         if is_listening and event.key == "enter":
             self.dismiss(self._rows.current)
         elif is_listening and event.key in map(str, range(1, len(self._answers) + 1)):
             self.dismiss(self._answers[int(event.key) - 1])
-        elif event.is_printable and event.character:
+        elif event.key != "enter" and event.character:
             self._prompt.insert(event.character)
             self._deaf_until = time.monotonic() + TYPING_PAUSE
 
