@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from textual import events
 from textual.app import App, SystemCommand
 from textual.screen import Screen
 
@@ -40,13 +41,24 @@ class ChatApp(ThemedApp):
         super().__init__()
         self.controller: Controller | None = None
         self._open_session = open_session
+        self._early_input: list[events.Event] | None = []
         self._typed_early = [first_command] if first_command else []
 
     def get_default_screen(self) -> ChatScreen:
         self.chat = ChatScreen()
         return self.chat
 
-    def on_ready(self) -> None:
+    async def on_event(self, event: events.Event) -> None:
+        if self._early_input is not None and isinstance(event, events.Key | events.Paste):
+            self._early_input.append(event)  # until the first paint, nothing has the focus to take it
+        else:
+            await super().on_event(event)
+
+    async def on_ready(self) -> None:
+        early, self._early_input = self._early_input or [], None
+        self.chat.set_focus(self.chat.prompt)
+        for event in early:
+            await self.on_event(event)
         self.run_worker(self._load())
 
     async def on_unmount(self) -> None:
