@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from sessiontui.cli import main
+from sessiontui.config import config_path
 from sessiontui.journal.events import Category
 from tests.fake_api import Failure, Reply, thinking, tool_use
 from tests.support import blocks, configure, extends, prose, sent_text
@@ -51,6 +52,17 @@ def test_the_main_job(run, api, project):
         run(*arguments)
         assert len(api.last["messages"]) == 1
         assert all(part in sent_text(api.last) for part in ("Counting lines", "Keep it short"))
+
+
+def test_piped_input_is_attached(project, api):
+    subprocess.run([*COMMAND, "-p", "explain"], input=b"the log", check=True)
+    assert '<file path="stdin">\nthe log\n</file>' in sent_text(api.last)
+
+
+def test_settings_are_saved_and_unset(run):
+    for line in ("/set budget 80k", "/set day_cap_usd $5", "/set day_cap_usd unset"):
+        run("-p", line)
+    assert config_path().read_text() == "budget = 80000\n"
 
 
 def test_yes_grants_no_tool(run, api, project):
@@ -106,7 +118,7 @@ def test_a_config_saved_on_windows(run, api):
 def test_kill_9_leaves_a_session_that_goes_on_and_repeats_nothing(run, api, project, moment):
     calls = [tool_use("bash", command=command) for command in ("echo x >> ran; sleep 2", "touch second")]
     api.script(Reply(thinking("Hm."), prose(50), *calls, hold_after=8 if moment == "stream" else None))
-    with subprocess.Popen([*COMMAND, "--allow", "bash", "-p", "the task"]) as process:
+    with subprocess.Popen([*COMMAND, "--allow", "bash", "-p", "the task"], stdin=subprocess.DEVNULL) as process:
         while not (api.holding.is_set() or (project / "ran").exists()):
             assert process.poll() is None
             time.sleep(0.02)

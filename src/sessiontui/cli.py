@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import select
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     from sessiontui.agent.frontend import Frontend
     from sessiontui.session.report import Report
     from sessiontui.session.session import Launch, Session
+
+_STDIN_WAIT = 3
+_MAX_STDIN_BYTES = 32_000_000
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -104,12 +108,33 @@ def _one_turn(arguments: argparse.Namespace) -> int:
 
     from sessiontui.headless import run_headless
 
-    text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if arguments.text == "-" else arguments.text
+    text = _read_stdin() if arguments.text == "-" else arguments.text
     if not text.strip():
         raise UserError("The message is empty.")
     if arguments.resume == "":
         raise UserError("With -p, --resume needs an id. `-p /resume` lists them.")
-    return asyncio.run(run_headless(_launch(arguments), text, yes=arguments.yes, as_json=arguments.json))
+    piped = "" if arguments.text == "-" or text.startswith("/") else _piped_input()
+    return asyncio.run(run_headless(_launch(arguments), text, yes=arguments.yes, as_json=arguments.json, piped=piped))
+
+
+def _piped_input() -> str:
+    """As in `make 2>&1 | sessiontui -p "why?"`. A parent may leave a pipe open unused, so the wait is short."""
+    try:
+        if sys.stdin is None or sys.stdin.isatty():
+            return ""
+        if select.select([sys.stdin], [], [], _STDIN_WAIT)[0]:
+            return _read_stdin()
+    except (OSError, ValueError):  # not a file at all
+        return ""
+    print(f"sessiontui: nothing came on stdin within {_STDIN_WAIT} s, so it is left out.", file=sys.stderr)
+    return ""
+
+
+def _read_stdin() -> str:
+    data = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1)
+    if len(data) > _MAX_STDIN_BYTES:
+        raise UserError("Standard input is over the 32 MB limit.")
+    return data.decode("utf-8-sig", "replace")
 
 
 def _inspect(arguments: argparse.Namespace) -> int:

@@ -78,13 +78,13 @@ def save_settings(path: Path, settings: Settings) -> None:
 
 
 def change_setting(name: str, value: object) -> Config:
-    """Set one top-level key in the config file, leaving its comments and other lines alone."""
+    """Set one top-level key in the config file, or remove it with None, leaving its comments and other lines alone."""
     import tomli_w
 
     path = config_path()
     text = read_document(path) if path.exists() else ""
     top, tables = (*re.split(r"(?m)^(?=[ \t]*\[)", text, maxsplit=1), "")[:2]
-    line = tomli_w.dumps({name: value})
+    line = "" if value is None else tomli_w.dumps({name: value})
     top, replaced = re.subn(rf"(?m)^[ \t]*{re.escape(name)}[ \t]*=.*\n?", lambda _: line, top)
     text = f"{top}{tables}" if replaced else f"{line}{top}{tables}"
     config = _parse(text, Config, "Not saved")

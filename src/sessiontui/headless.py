@@ -10,6 +10,7 @@ from sessiontui.agent.services import Clock
 from sessiontui.commands.table import dispatch
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Category, Edited
+from sessiontui.session.attachments import text_attachment
 from sessiontui.session.session import Launch, Session
 from sessiontui.text import printable
 from sessiontui.window.items import Item
@@ -60,15 +61,22 @@ class Headless:
         print(printable(text), file=sys.stderr)
 
 
-async def run_headless(launch: Launch, text: str, *, yes: bool, as_json: bool, clock: Clock | None = None) -> int:
+async def run_headless(
+    launch: Launch, text: str, *, yes: bool, as_json: bool, piped: str = "", clock: Clock | None = None
+) -> int:
     frontend = Headless(yes=yes)
     session = Session(Path.cwd(), frontend, launch, clock)
     keeping = asyncio.create_task(_keep_cache(session))
     known = set(session.conversation.window.history)
     output, failure = "", None
     try:
+        if piped.strip():
+            session.conversation.record(text_attachment(session.conversation, "stdin", piped))
         output = await dispatch(session, text)
         cache = session.conversation.cache
+        if session.keeper.was_asked_to_keep_warm:
+            frontend.emit(Notice(f"{output} Ctrl+C stops."))
+            output = "Finished keeping the cache warm."
         while session.keeper.was_asked_to_keep_warm and cache.seconds_left(session.conversation.now):
             await session.services.clock.sleep(1)
     except UserError as error:

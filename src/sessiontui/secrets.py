@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 MASK_PREFIX = "[secret:"
@@ -25,13 +26,18 @@ _SECRET_FILES = re.compile(
 _SECRET_FOLDERS = {".ssh", ".gnupg", ".aws", ".kube"}
 _TEMPLATE_ENDINGS = (".example", ".sample", ".template", ".dist")
 _SECRET_NAME = re.compile(
-    r"SECRET|PASSW|CREDENTIAL|WEBHOOK|APIKEY|(?:^|_)(?:TOKEN|KEY|PASS|PAT|DSN|AUTH|SALT)(?:_|$)|_PWD$", re.I
+    r"SECRET|PASSW|CREDENTIAL|WEBHOOK|APIKEY|TOKEN$|(?:^|_)(?:TOKEN|KEY|PASS|PAT|DSN|AUTH|SALT)(?:_|$)|_PWD$", re.I
 )
 _NAMES_A_PLACE = re.compile(r"_(?:FILE|PATH|DIR|SOCK|HOST|NAME|USER|TYPE|PROVIDER|METHOD|MODE)$", re.I)
 _URL_PASSWORD = re.compile(r"://[^:/@\s]*:([^@\s/]+)@")
 _RANDOM_LOOKING = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z0-9+/=_]{20,}")
 # Masking these would blank ordinary words in every file that the model reads.
-_PLACEHOLDERS = {"password", "postgres", "secret", "changeme", "example", "enabled", "disabled", "default"}
+_PLACEHOLDERS = {
+    *("password", "postgres", "secret", "changeme", "example", "enabled", "disabled", "default", "development"),
+    *("production", "testing", "localhost", "insecure", "placeholder"),
+}
+_PAIR = re.compile(r"""([\w.-]{3,60})["']?(?:[ \t]*[:=][ \t]*|(?<=password)[ \t]+)["']?([^\s"',]+)""")
+_MOST_VALUES_A_FILE = 500
 _SHORTEST_VALUE = 6
 
 # Formats that detect-secrets lacks. A group named `value` limits what is removed.
@@ -43,7 +49,10 @@ _EXTRA_FORMATS = (
     r"(?i:\b(?:bearer|basic) )(?P<value>(?=\S*[\d=])[\w.+/=-]{16,})",
     r"(?i:passw(?:or)?d|secret|token|api[_-]?key|пароль)[\"']?(?:\s?[:=]\s?| is | )[\"'`]?"
     r"(?P<value>(?!\[secret)(?=[^\s\"'`]*\d)(?=[^\s\"'`]*[^\W\d])[^\s\"'`]{6,})",
-    r"(?:PASSWORD|SECRET|TOKEN|API_KEY|--password)=[\"']?(?P<value>(?!\[secret|\$)[^\s\"'`]{4,})",
+    r"(?:PASS(?:WORD|WD)?|SECRET|TOKEN|_KEY|_PWD|--password)=[\"']?(?P<value>(?!\[secret|\$)[^\s\"'`]{4,})",
+    r"(?i:password|passphrase|пароль)(?::| is| -| —) [\"'`]?(?P<value>(?!\[secret)[^\s\"'`]{10,})",
+    r"\b(?:mysql\w*|mariadb|sshpass)\b.{0,200}? -p ?(?P<value>(?!\[secret)[^\s`-][^\s`]{3,})",
+    r" (?:-u|--user) ?[\"']?[\w.@-]+:(?P<value>(?!\[secret|\$|\d+\b)[^\s\"'`]{4,})",
 )
 _FORMAT_DETECTORS = (
     *("AWSKey", "AzureStorageKey", "DiscordBotToken", "GitHubToken", "GitLabToken", "Mailchimp", "Npm"),
@@ -68,7 +77,7 @@ class KnownSecrets:
             self._names.update(dict.fromkeys(_secret_parts(name, value, in_file=False), name))
 
     def learn(self, files: Iterable[Path]) -> None:
-        """Take in the values of those `NAME=value` files that are new or have changed."""
+        """Take in the values of those secret files that are new or have changed."""
         for path in files:
             try:
                 status = path.stat()
@@ -79,12 +88,15 @@ class KnownSecrets:
             except OSError:
                 continue  # tools run as the same user, so they cannot read it either
             self._read_at[path] = status.st_mtime_ns
-            from dotenv.parser import parse_stream
+            pairs = list(_pairs(content))
+            plain = {value for name, value in pairs if not _SECRET_NAME.search(name)}
+            found = {part: name for name, value in pairs for part in _secret_parts(name, value, in_file=True)}
+            # A word that also stands as a user or database name is no secret, and masking it would garble code.
+            found = {part: name for part, name in found.items() if not (part.isalpha() and part in plain)}
+            self._names.update(islice(found.items(), _MOST_VALUES_A_FILE))
 
-            for entry in parse_stream(io.StringIO(content)):
-                if entry.key and entry.value:
-                    parts = _secret_parts(entry.key, entry.value, in_file=True)
-                    self._names.update(dict.fromkeys(parts, entry.key))
+    def masks_in(self, text: str) -> int:
+        return sum(text.count(f"{MASK_PREFIX} {name}]") for name in set(self._names.values()))
 
     def mask(self, text: str) -> str:
         """Replace known values, and nothing else: for tool output, which must otherwise stay exact."""
@@ -100,8 +112,17 @@ class KnownSecrets:
         return text
 
 
+def _pairs(content: str) -> Iterator[tuple[str, str]]:
+    """Names and values, from dotenv syntax, from JSON, YAML, INI or netrc, and from a key's lines."""
+    from dotenv.parser import parse_stream
+
+    yield from (("key", line) for line in content.split() if _RANDOM_LOOKING.fullmatch(line))
+    yield from _PAIR.findall(content)
+    yield from ((entry.key, entry.value) for entry in parse_stream(io.StringIO(content)) if entry.key and entry.value)
+
+
 def _secret_parts(name: str, value: str, *, in_file: bool) -> Iterator[str]:
-    parts = _URL_PASSWORD.findall(value)
+    parts = [part for part in _URL_PASSWORD.findall(value) if value.count(part) == 1]
     named = _SECRET_NAME.search(name) and not _NAMES_A_PLACE.search(name)
     if named or (in_file and _RANDOM_LOOKING.fullmatch(value) and not value.startswith("/")):
         parts += [value, *value.splitlines()]

@@ -198,8 +198,9 @@ async def test_too_long_although_the_meter_said_it_fit(session, api, user):
     assert len(api.refusals) == 1
     api.refusals.clear()
     window = session.conversation.window
-    assert (window.model.window, window.compactions) == (9000, 1)
     assert last_text(api.last) == "one more"
+    await dispatch(session, "and another")
+    assert (window.model.window, window.compactions) == (9000, 1)
 
 
 async def test_a_413_shrinks_the_window_and_retries_once(session, api):
@@ -254,3 +255,21 @@ async def test_budget(start, api, model, config, budget):
     session = await start(model=model)
     await session.connect()
     assert session.conversation.budget.tokens == budget
+
+
+async def test_a_mistyped_model_changes_nothing_and_a_short_name_is_found(start, api):
+    await chat(await start(), api, 2)
+    with pytest.raises(UserError, match="no model sonet"):
+        await dispatch(await start(latest=True, model="sonet"), "hi")
+    await dispatch(await start(latest=True), "hi")
+    assert api.last["model"] == "claude-sonnet-5-6"
+    await dispatch(await start(latest=True, model="opus"), "hi")
+    assert api.last["model"] == "claude-opus-5-6"
+
+
+async def test_unreadable_project_files_warn_once_and_block_nothing(session, project, user, api):
+    (project / "CLAUDE.md").write_text("Hello", encoding="utf-16")
+    (project / ".sessiontui").mkdir()
+    (project / ".sessiontui/memory.md").write_text("## Pins\n- x <!-- until Friday -->", encoding="utf-16")
+    await chat(session, api, 2)
+    assert user.notices.count("CLAUDE.md is not loaded") == 1

@@ -46,7 +46,7 @@ def test_messages_that_fit_are_carried_byte_for_byte():
 
 
 def test_a_long_paste_becomes_a_stub_that_keeps_its_rule():
-    (kept,) = carry_words([f"Here is the log.\n{prose(900)}\nNever restart it.\n{prose(900)}\nWhy?"], 2000, ESTIMATOR)
+    (kept,) = carry_words([f"Here is the log.\n{prose(1500)}\nNever restart it.\n{prose(1500)}\nWhy?"], 2000, ESTIMATOR)
     assert kept.startswith("Here is the log.")
     assert "[…] Never restart it. […]" in kept
     assert len(kept) < 300
@@ -78,3 +78,15 @@ async def test_dead_weight(start, api, project):
     window = session.conversation.window
     found = {(window.by_id[name].label, reason) for name, reason in dead_weight(window).items()}
     assert found == {("read  a", "read again"), ("read  b", "changed since"), ("bash  seq 300", "repeated")}
+
+
+def test_a_long_task_that_fits_is_carried_whole():
+    task = "\n".join(f"Requirement {number}: the report lists column {number} by date." for number in range(300))
+    assert carry_words([task, "go on"], 15_000, ESTIMATOR) == [task, "go on"]
+
+
+@pytest.mark.parametrize("retort", ["Scratch that.", "Oops, wrong chat."])
+def test_a_retort_stays_with_each_rule_that_it_takes_back(retort):
+    chatter = [f"Why is page {number} of the long report still so slow?" for number in range(50)]
+    messages = ["Never use pandas here.", retort, "Always write in French.", retort]
+    assert carry_words([*messages, *chatter], 200, ESTIMATOR)[:4] == messages

@@ -39,6 +39,10 @@ def test_files_as_people_save_them(project, memory, text):
     [
         ("2h", "2027-03-01 11:00"),
         ("for 90 min", "2027-03-01 10:30"),
+        ("1h30m", "2027-03-01 10:30"),
+        ("1,5 часа", "2027-03-01 10:30"),
+        ("8am", "2027-03-02 08:00"),
+        ("tomorrow", "2027-03-02 23:59"),
         ("3d", "2027-03-04 09:00"),
         ("until Friday", "2027-03-05 23:59"),
         ("до пятницы", "2027-03-05 23:59"),
@@ -52,7 +56,10 @@ def test_expiry(typed, moment):
     assert f"{datetime.fromtimestamp(parse_expiry(typed, MONDAY)):%Y-%m-%d %H:%M}" == moment
 
 
-@pytest.mark.parametrize(("typed", "cause"), [("04/05/2027", "ambiguous"), ("5", "ambiguous"), ("2020-01-01", "past")])
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [("04/05/2027", "ambiguous"), ("5", "ambiguous"), ("two and a bit hours", "Cannot read"), ("2020-01-01", "past")],
+)
 def test_bad_expiry(typed, cause):
     with pytest.raises(UserError, match=cause):
         parse_expiry(typed, MONDAY)

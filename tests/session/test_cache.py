@@ -138,12 +138,13 @@ async def test_a_cold_send_is_priced_and_trims_by_default(costly, api, clock, us
 async def test_a_cold_send_can_start_fresh_from_the_tasks_handoff(session, api, clock, user):
     await dispatch(session, "the task")
     await dispatch(session, "/handoff")
+    await dispatch(session, "Never use tabs.")
     await read_files(session, api, 8, words=6000)
     clock.time += 7200
     user.answers = ["fresh"]
     await dispatch(session, "back again")
     assert (len(api.last["messages"]), last_text(api.last)) == (1, "back again")
-    assert "<handoff" in sent_text(api.last)
+    assert all(part in sent_text(api.last) for part in ("<handoff", "Never use tabs."))
 
 
 @pytest.mark.parametrize(("policy", "ping_count", "compactions"), [("keep-warm", 6, 0), ("compact", 0, 1)])
@@ -174,3 +175,14 @@ async def test_a_change_of_model_or_effort_is_priced_first(costly, user):
         assert await dispatch(costly, line) == "Nothing was changed."
     assert all("instead of $0.01" in question.detail for question in user.questions)
     assert (costly.conversation.window.model.id, costly.conversation.window.effort) == ("claude-sonnet-5-6", None)
+
+
+async def test_after_an_edit_nothing_is_pinged_and_a_cold_send_is_still_priced(costly, api, clock, user):
+    user.answers = ["yes"]
+    await dispatch(costly, f"/elide {next(item.id for item in costly.conversation.window.items if item.call)}")
+    with pytest.raises(UserError, match="was edited"):
+        await dispatch(costly, "/warm")
+    await pass_time(costly, clock, 4000)
+    await dispatch(costly, "hi")
+    assert pings(api) == []
+    assert "lapsed" in user.questions[1].title

@@ -120,3 +120,23 @@ async def test_a_linked_handoffs_folder_is_not_written_through(session, project)
     (project / ".sessiontui").symlink_to(project.parent)
     with pytest.raises(UserError, match="symbolic link"):
         await dispatch(session, "/summaries")
+
+
+async def test_rules_put_as_requests_and_changed_files_cross_two_handoffs(start, api):
+    session = await start(allow=["write"])
+    rules = ["Could you not touch the tests folder?", "Show me the diff before every commit."]
+    for message in (*rules, *(f"Why is page {number} of the long report so slow today?" for number in range(90))):
+        await dispatch(session, message)
+    await call_tool(session, api, "write", path="made.py", content="x")
+    for _ in range(2):
+        await dispatch(session, "/handoff")
+        await dispatch(session, "go")
+    assert [part for part in (*rules, "made.py") if part not in sent_text(api.last)] == []
+    assert "page 3 of" not in sent_text(api.last)
+
+
+async def test_pins_that_stay_behind_are_named(session, user):
+    await dispatch(session, "/pin --session Only for today")
+    await dispatch(session, "hi")
+    await dispatch(session, "/handoff")
+    assert "stay with the previous session: Only for today" in user.notices

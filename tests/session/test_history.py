@@ -68,3 +68,12 @@ async def test_projects_with_one_name_share_nothing(start, api, project, user):
     session = await start(twin, latest=True)
     assert (await call_tool(session, api, "recall", query="zebra"))["content"] == "Nothing found."
     assert "Refused" in (await call_tool(session, api, "bash", command="echo zebra"))["content"]
+
+
+@pytest.mark.parametrize("lines", [("/rewind 1", "review it and @b.txt"), ("/restart",)])
+async def test_attachments_are_neither_lost_nor_doubled(session, api, project, lines):
+    for name in "ab":
+        (project / f"{name}.txt").write_text(f"content of {name}")
+    for line in ("/attach a.txt", "review it and @b.txt", *lines):
+        await dispatch(session, line)
+    assert [sent_text(api.last).count(f"content of {name}") for name in "ab"] == [1, 1]

@@ -72,6 +72,8 @@ def test_ask_and_deny_beat_every_grant(rules, command):
         ("echo $HOME", "allow"),
         ("echo x > db/a.sql", "deny"),
         ("rm db/a.sql", "ask"),
+        ("cd db && rm a.sql", "ask"),
+        ("cd .git && echo x > config", "ask"),
         ("cat db/a.sql AGENTS.md", "allow"),
         ("echo x >> AGENTS.md", "ask"),
         ("cp x .git/hooks/pre-commit", "ask"),

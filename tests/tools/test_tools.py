@@ -191,3 +191,11 @@ async def test_recall_covers_only_what_left_the_window_and_stays_small(session, 
     found = (await call_tool(session, api, "recall", query="talk3 little"))["content"]
     assert "talk3 line" in found.split("\n\n")[1]
     assert api.requests[-1].prompt_tokens - api.requests[-2].prompt_tokens < 1700
+
+
+async def test_write_does_not_replace_an_edit_that_the_model_has_not_seen(run, project):
+    await run("write", path="a.py", content="one")
+    (project / "a.py").write_text("the user's edit")
+    assert "has changed since" in await run("write", path="a.py", content="two")
+    await run("read", path="a.py")
+    assert await run("write", path="a.py", content="two") == "Saved a.py."

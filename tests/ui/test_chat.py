@@ -31,7 +31,7 @@ async def test_the_main_job_with_tools_and_an_image(project, api, clock, size):
         await ui.sees("Allow bash?")
         await ui.press("enter")
         await ui.sees("+new = 1")
-        await ui.press("2")
+        await ui.press("down", "enter")
         await ui.sees("It is fixed.")
         await ui.sees("Images")
         assert len(blocks(api.last, "image")) == 1
@@ -129,7 +129,7 @@ async def test_hostile_text_stays_text_on_every_screen(project, api, clock):
         await ui.press("enter")
         await ui.sees("Allow bash?")
         await check()
-        await ui.press("2")
+        await ui.press("down", "enter")
         await ui.idle()
         await ui.send(f"/pin {HOSTILE}")
         await check()
@@ -151,11 +151,34 @@ async def test_a_question_takes_no_keys_from_someone_typing(project, api, clock)
     async with running_app(project, clock) as ui:
         await ui.type("go")
         await ui.sees("Allow bash?")
-        await ui.press(*"top 3", "enter")
-        assert ui.prompt.text == "top 3"
+        await ui.press(*"3 topx", "backspace", "enter", "enter")
+        assert ui.prompt.text == "3 top"
         await ui.press("escape")
         await ui.sees("Stopped.")
     assert not (project / "ran").exists()
+
+
+async def test_a_review_takes_no_keys_from_someone_typing(project, api, clock):
+    async with running_app(project, clock) as ui:
+        await ui.send("hi")
+        await ui.press("ctrl+n")
+        await ui.sees("Save and continue")
+        await ui.press(*"next", "enter")
+        assert (ui.prompt.text, (project / ".sessiontui").exists()) == ("next", False)
+        await ui.press("left", "enter")
+        await ui.sees("· Saved")
+
+
+async def test_marks_made_during_a_turn_are_applied_after_it(project, api, clock):
+    async with running_app(project, clock) as ui:
+        await read_files(ui.session, api, 1)
+        api.script(Reply("Slow.", hold_after=2))
+        await ui.type("more")
+        await until(api.holding.is_set)
+        await ui.press("ctrl+o", "e", "enter")
+        await ui.sees("when this turn ends")
+        api.release()
+        await ui.sees("Edited the window")
 
 
 async def test_a_long_transcript_is_searched_selected_copied_and_pinned(start, project, clock):

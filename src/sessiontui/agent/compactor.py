@@ -81,6 +81,8 @@ async def compact_unattended(conversation: Conversation, *, must: bool = False, 
         try:
             summary = await _chapter(conversation, plan, "")
         except SummaryError as error:
+            if must and error.is_api_failure:  # the request itself would fail too, so nothing is gained
+                raise UserError(f"{error} The window is too full to send. {_FACTS_ALONE}") from None
             outcome = "Compacting without one." if must else f"The history is unchanged. {_FACTS_ALONE}"
             conversation.emit(Notice(f"{error} {outcome}", "warning"))
             if not must:

@@ -1,8 +1,9 @@
 """One session's journal, with everything that is folded from it."""
 
+from pathlib import Path
 from typing import Any
 
-from sessiontui.agent.frontend import Changed, Update
+from sessiontui.agent.frontend import Changed, Notice, Update
 from sessiontui.agent.services import Services
 from sessiontui.economy.cache import CacheState
 from sessiontui.journal import events as ev
@@ -31,6 +32,8 @@ class Conversation:
         self.cache = CacheState()
         self.project_pins: list[Pin] = []
         self.known_pins: dict[str, Pin] = {}
+        self.seen_files: dict[Path, int] = {}
+        self._warnings: set[str] = set()
         self.last_request: dict[str, Any] | None = None
         self.compaction_postponed_at = 0
         self._length = 0
@@ -58,6 +61,11 @@ class Conversation:
 
     def emit(self, update: Update) -> None:
         self.services.frontend.emit(update)
+
+    def warn_once(self, text: str) -> None:
+        if text not in self._warnings:
+            self._warnings.add(text)
+            self.emit(Notice(text, "warning"))
 
     def keep_output(self, text: str) -> str:
         return self.services.store.keep_output(self.info.id, text, self.now)

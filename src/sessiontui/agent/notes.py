@@ -3,9 +3,10 @@
 import hashlib
 import platform
 from datetime import datetime
+from pathlib import Path
 
 from sessiontui.agent.conversation import Conversation
-from sessiontui.agent.frontend import Notice
+from sessiontui.errors import UserError
 from sessiontui.journal.events import Category, Noted, Opened
 from sessiontui.memory.pin_notes import pin_update
 from sessiontui.memory.project_pins import read_project_pins
@@ -14,6 +15,7 @@ from sessiontui.tools.toolbox import schemas
 from sessiontui.window.clipping import clip
 from sessiontui.workspace.instructions import instruction_files
 from sessiontui.workspace.project import Project
+from sessiontui.workspace.trust import load_trust
 
 _CHAT = (
     "You are talking with the user in a terminal that shows Markdown. Answer in their language. "
@@ -43,7 +45,9 @@ def update_notes(conversation: Conversation) -> None:
 
 
 def update_pins(conversation: Conversation) -> None:
-    conversation.project_pins, _ = read_project_pins(conversation.services.project)
+    project = conversation.services.project
+    # A file that cannot be read stops the session only if it may hold pins that the user relies on.
+    conversation.project_pins = read_project_pins(project)[0] if load_trust(project).accepted_pins else []
     conversation.known_pins.update((pin.id, pin) for pin in conversation.project_pins)
     gap = conversation.budget.between_pin_reminders
     if note := pin_update(conversation.window, conversation.pins, conversation.known_pins, gap):
@@ -55,25 +59,27 @@ def _instruction_notes(conversation: Conversation) -> list[Noted]:
     paths = list(instruction_files(services.project, services.folder))
     notes = {}
     for path in paths:
-        name, whole = services.project.show(path), services.secrets.mask(read_for_model(path)).strip()
-        shown = window.latest_note(_FILE_TOPIC + name)
-        topic = _FILE_TOPIC + name
-        if shown and isinstance(shown.event, Noted) and shown.event.source == _fingerprint(whole):
-            notes[topic] = shown.event
-            continue
-        text = clip(whole, conversation.budget.instructions // len(paths), window.estimator, conversation.keep_output)
-        if text != whole:
-            conversation.emit(
-                Notice(f"{name} is too long for the budget: the model sees its start and end.", "warning")
-            )
-        text = f'The project\'s instructions, to be followed:\n<file path="{name}">\n{text}\n</file>'
-        notes[topic] = Noted(text, Category.MEMORY, name, topic, source=_fingerprint(whole))
-    for item in window.items:
-        name = item.topic.removeprefix(_FILE_TOPIC)
-        if name != item.topic and not services.project.resolve(name).exists():
-            notes[item.topic] = Noted(f"{name} was deleted.", Category.MEMORY, f"{name} deleted", item.topic)
+        try:
+            note = _instruction_note(conversation, path, conversation.budget.instructions // len(paths))
+            notes[note.topic] = note
+        except (UserError, OSError) as error:
+            conversation.warn_once(f"{path.name} is not loaded. {error}")
+    for topic in window.topics:
+        name = topic.removeprefix(_FILE_TOPIC)
+        if name != topic and not services.project.resolve(name).exists():
+            notes[topic] = Noted(f"{name} was deleted.", Category.MEMORY, f"{name} deleted", topic)
     return list(notes.values())
 
 
-def _fingerprint(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+def _instruction_note(conversation: Conversation, path: Path, share: int) -> Noted:
+    services, window = conversation.services, conversation.window
+    name, whole = services.project.show(path), services.secrets.mask(read_for_model(path)).strip()
+    fingerprint = hashlib.sha256(whole.encode()).hexdigest()[:16]
+    shown = window.latest_note(_FILE_TOPIC + name)
+    if shown and isinstance(shown.event, Noted) and shown.event.source == fingerprint:
+        return shown.event
+    text = clip(whole, share, window.estimator, conversation.keep_output)
+    if text != whole:
+        conversation.warn_once(f"{name} is too long for the budget: the model sees its start and end.")
+    text = f'The project\'s instructions, to be followed:\n<file path="{name}">\n{text}\n</file>'
+    return Noted(text, Category.MEMORY, name, _FILE_TOPIC + name, source=fingerprint)

@@ -24,7 +24,8 @@ _FAULTS = {
 
 
 class SummaryError(UserError):
-    def __init__(self, cause: str) -> None:
+    def __init__(self, cause: str, *, is_api_failure: bool = False) -> None:
+        self.is_api_failure = is_api_failure
         super().__init__(f"No usable summary: {cause.rstrip('.')}.")
 
 
@@ -47,7 +48,7 @@ async def summarise(
                 pass
         return await _in_pieces(conversation, instruction, items, tokens)
     except ApiError as error:
-        raise SummaryError(str(error)) from None
+        raise SummaryError(str(error), is_api_failure=True) from None
 
 
 async def _in_pieces(conversation: Conversation, instruction: str, items: list[Item], tokens: int) -> str:

@@ -28,6 +28,7 @@ def bench_for(conversation: Conversation, room: int) -> Bench:
         conversation.window,
         conversation.budget,
         room,
+        conversation.seen_files,
         lambda text: conversation.emit(PinOffer(text, "model")),
     )
 

@@ -1,5 +1,6 @@
 """Commands about pins."""
 
+import re
 from typing import get_args
 
 from sessiontui.agent.frontend import Question
@@ -35,7 +36,9 @@ async def pin(session: Session, argument: str) -> str:
             set_pin(conversation, new := make_pin(text, scope, expires, guard))
         else:
             return f"Pinned ({describe_pin(new)}). To enforce it, pin it with --{guard}"
-    return f"Pinned ({describe_pin(new)})."
+    ending = None if expires else re.search(r"\b(?:until|till|до) (\w+)\W*$", text)
+    hint = f" It does not expire; to have it end, pin it with --until {ending[1]}" if ending else ""
+    return f"Pinned ({describe_pin(new)}).{hint}"
 
 
 async def unpin(session: Session, argument: str) -> str:

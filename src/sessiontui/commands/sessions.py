@@ -18,7 +18,7 @@ async def handoff(session: Session, argument: str) -> str:
 
 
 async def new(session: Session, argument: str) -> str:
-    return await handoffs.start_clean(session)
+    return await handoffs.start_over(session)
 
 
 async def summaries(session: Session, argument: str) -> str:
@@ -31,9 +31,7 @@ async def start_from_summary(session: Session, argument: str) -> str:
     found = named or library.summaries(project, argument)
     if not found:
         raise UserError(library.listing(project, argument))
-    with session.job():
-        handoffs.start_from(session, found[0])
-    return f"This is a fresh session that starts from {project.show(found[0].path)}."
+    return await handoffs.start_over(session, found[0])
 
 
 async def resume(session: Session, argument: str) -> str:

@@ -1,5 +1,6 @@
 """Commands about the model, permissions and the config."""
 
+import re
 import tomllib
 
 from sessiontui.agent.editing import reanchor
@@ -8,8 +9,6 @@ from sessiontui.config import change_setting, config_path
 from sessiontui.errors import UserError
 from sessiontui.journal.events import GrantsSet, Model
 from sessiontui.policy.quotes import Quoter
-from sessiontui.provider.errors import ApiError
-from sessiontui.provider.models import assumed_model
 from sessiontui.session.session import Session
 from sessiontui.text import dollars, short_count
 from sessiontui.workspace.trust import editing_trust, load_trust
@@ -18,20 +17,11 @@ from sessiontui.workspace.trust import editing_trust, load_trust
 async def model(session: Session, argument: str) -> str:
     with session.job() as conversation:
         window = conversation.window
-        try:
-            offered = await session.services.provider.model_ids()
-        except ApiError:
-            offered = []  # without a key, a model can still be chosen
+        offered = [] if argument else await session.services.provider.model_ids()
         name = argument or await _pick(session, "Model", offered, window.model.id)
         if not name:
             return f"The model is {window.model.id}." + f" Available: {', '.join(offered)}." * bool(offered)
-        name = next((m for m in (name, f"claude-{name}") if m in offered), None) or next(
-            (m for m in offered if name in m), name
-        )
-        described = await session.describe(name) if offered else None
-        if offered and not described and name not in offered:
-            raise UserError(f"The server has no model {name}. Available: {', '.join(offered)}.")
-        return await _switch(session, described or assumed_model(name), window.effort)
+        return await _switch(session, await session.find_model(name), window.effort)
 
 
 async def effort(session: Session, argument: str) -> str:
@@ -73,12 +63,13 @@ async def set_option(session: Session, argument: str) -> str:
         ]
         return "\n".join([str(config_path()), *lines])
     name, _, typed = argument.replace("=", " ", 1).partition(" ")
+    typed = re.sub(r"^\$|(?<=\d)[kK]$", lambda mark: "" if mark[0] == "$" else "000", typed.strip(" ="))
     try:
         value = tomllib.loads(f"value = {typed}")["value"]
     except tomllib.TOMLDecodeError:
-        value = typed.strip()
+        value = None if typed == "unset" else typed
     services.config = change_setting(name, value)
-    return f"Saved: {name} = {value}" + ". It holds for new sessions." * (name in ("model", "effort"))
+    return f"Saved: {name} = {typed}" + ". It holds for new sessions." * (name in ("model", "effort"))
 
 
 async def _pick(session: Session, title: str, names: list[str], current: str) -> str | None:

@@ -1,6 +1,7 @@
 """Every command, once. Slash commands, keys, the palette and the help all come from here."""
 
 import difflib
+import os
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ class Command:
     run: Callable[[Session, str], Awaitable[str]] | None = None  # None: it needs the screen
     key: str = ""
     hint: str = ""  # its name in the footer
+    options: str = ""
 
     @property
     def key_name(self) -> str:
@@ -29,14 +31,27 @@ class Command:
 
 
 async def _help(session: Session, argument: str) -> str:
-    return "\n".join(f"{f'/{c.name} {c.usage}':26} {c.help}" for c in COMMANDS.values() if c.run)
+    lines = [f"{f'/{c.name} {c.usage}':26} {c.help}" for c in COMMANDS.values() if c.run]
+    return "\n".join([*lines, "", *options_help()])
+
+
+def options_help() -> list[str]:
+    return [f"/{command.name} {command.options}" for command in COMMANDS.values() if command.options]
 
 
 COMMANDS = {
     command.name: command
     for command in (
         Command("inspect", "", "See, elide or pin what is in the window", window.inspect, "ctrl+o", "inspect"),
-        Command("pin", "TEXT", "Keep a rule or fact in every request", pins.pin, "ctrl+t", "pin"),
+        Command(
+            "pin",
+            "TEXT",
+            "Keep a rule or fact in every request",
+            pins.pin,
+            "ctrl+t",
+            "pin",
+            "--session | --project, --until WHEN, --ask RULE | --deny RULE, --item ID",
+        ),
         Command(
             "compact",
             "[FOCUS]",
@@ -44,6 +59,7 @@ COMMANDS = {
             window.compact,
             "ctrl+r",
             "compact",
+            "--facts, --from ID, --to ID",
         ),
         Command(
             "handoff",
@@ -52,6 +68,7 @@ COMMANDS = {
             sessions.handoff,
             "ctrl+n",
             "hand off",
+            "--finish",
         ),
         Command("summaries", "[QUERY]", "Browse saved summaries", sessions.summaries, "ctrl+s", "summaries"),
         Command("help", "", "List commands and keys", _help, "f1", "help"),
@@ -87,11 +104,13 @@ COMMANDS = {
 
 
 def parse_command(text: str) -> tuple[Command, str] | None:
-    """None for a message, which may well start with a path such as /etc/hosts."""
+    """None for a message, which may well start with a path such as /tmp."""
     if not (match := _SLASH.fullmatch(text)):
         return None
     name = match[1].lower()
     if name not in COMMANDS:
+        if match[2] and os.path.exists(f"/{match[1]}"):
+            return None
         near = "".join(f" Did you mean /{other}?" for other in difflib.get_close_matches(name, COMMANDS, 1))
         raise UserError(f"There is no command /{name}.{near or ' /help lists them.'}")
     return COMMANDS[name], encodable(match[2] or "").strip()

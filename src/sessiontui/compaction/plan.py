@@ -17,6 +17,7 @@ from sessiontui.window.window import Window
 Reason = Literal["manual", "automatic"]
 CARRIED_LABEL = "Your words and the facts, carried by code"
 _IMAGES_KEPT = 20
+_NOTICEABLE_CUT = 1000  # characters
 
 
 @dataclass
@@ -160,10 +161,14 @@ def _summarising(plan: Plan, pins: list[Pin], start: int, end: int) -> Plan | No
 
 def _carried(window: Window, budget: Budget, history: list[Item]) -> Noted:
     """Rebuilt from the raw history every time, so nothing wears away over repeated compactions."""
-    typed, estimator = [item.text for item in history if item.origin == "typed"], window.estimator
+    typed, estimator = [item for item in history if item.origin == "typed"], window.estimator
     facts = as_markdown(Facts.of(history).sections(budget.carried_facts, estimator))
-    kept = carry_words(typed, budget.carried - estimator.text(facts), estimator)
-    words = "\n".join(f"- {text}" for text in kept if text)
+    kept = carry_words([item.text for item in typed], budget.carried - estimator.text(facts), estimator)
+    words = "\n".join(
+        f"- {text}" + f' [whole: recall "#{item.id}"]' * (len(item.text) - len(text) > _NOTICEABLE_CUT)
+        for item, text in zip(typed, kept, strict=True)
+        if text
+    )
     lead = f"The user's messages, verbatim and oldest first. A later one overrides an earlier one. {GAP} marks a cut."
     parts = (words and f"{lead}\n<user-messages>\n{words}\n</user-messages>", facts)
     return Noted("\n\n".join(filter(None, parts)) or "Earlier history was removed.", Category.SUMMARY, CARRIED_LABEL)

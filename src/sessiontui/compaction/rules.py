@@ -49,6 +49,10 @@ _LEANS = _any_of(
     r"только|пусть|лучше|нужн\w+|надо|кажд\w+|вс[еёя]\w{0,2}|люб\w+|если|когда|перед|после|без|до|не|ни\w+|можно",
     r"everywhere|throughout|везде|использу\w+|пиши\w*|хочу|пожалуйста|мы|нас|наш\w*|\w+(?:ай|яй|уй)(?:те)?|\w{2,}[аеуяё]ем",
 )
+_RECURS = _any_of(  # turns a question or a request into a possible rule
+    r"every\w*|each|before|first|from (?:this|that) point|(?:can|could|would|will) (?:you|we) (?:please )?(?:not|stop)",
+    r"кажд\w+|перед|прежде|сначала|дальше",
+)
 _PASSING = _any_of(
     r"^(?:thanks?|thx|ty|great|nice|cool|perfect|lol|hm+|ugh|oops|wow|huh|weird|sorry|why|what|what's|how|where|which)",
     r"^(?:спасибо|отлично|супер|класс|круто|ага|хм+|ой|странно|почему|зачем|что|как|где|сколько|како\w+|извини)",
@@ -71,7 +75,7 @@ def weigh(sentence: str) -> Weight:
     if states_rule(sentence) or withdraws(sentence):
         return Weight.LIKELY if is_question else Weight.RULE
     if is_question or _PASSING.search(sentence):
-        return Weight.PASSING
+        return Weight.LIKELY if _RECURS.search(sentence) else Weight.PASSING
     return Weight.LIKELY if _LEANS.search(sentence) else Weight.PLAIN
 
 

@@ -12,56 +12,62 @@ GAP = "[…]"
 _PASTE_EDGE = 3  # sentences kept at each end of a long paste
 _SUBJECT_WORD = re.compile(r"[^\W\d_]{4,}|\d{3,}")
 _RARE = 4  # a word in more sentences than this, or than one in a hundred, does not tie them together
+_RETORT_WORDS = 6
 
 
 @dataclass(slots=True)
 class _Sentence:
     message: int
-    index: int
     start: int
     end: int
     text: str
     weight: Weight
     tokens: int = 0
 
+    @property
+    def may_take_back(self) -> bool:
+        """Like "Scratch that" or "Oops, wrong chat", which mean something only in their place."""
+        return len(self.text.split()) <= _RETORT_WORDS and self.weight > Weight.NOISE and self.text[-1] != "?"
 
-def carry_words(messages: list[str], share: int, estimator: Estimator, least: Weight = Weight.NOISE) -> list[str]:
+
+def carry_words(messages: list[str], share: int, estimator: Estimator, passing_share: int | None = None) -> list[str]:
     """What stays of each message, which may be nothing.
 
-    Lighter sentences go first, and of equal ones the oldest. So a withdrawal, which weighs
-    at least as much as its rule and comes later, outlasts it.
+    Lighter sentences go first, and of equal ones the oldest. So a withdrawal, which weighs at least as
+    much as its rule and comes later, outlasts it. Questions and remarks stay only within `passing_share`.
     """
-    candidates = [
-        sentence
-        for number, text in enumerate(messages)
-        for sentence in _split(number, text, is_paste=estimator.text(text) > share // 4)
-    ]
-    _lift_follow_ups(candidates)
-    candidates = [sentence for sentence in candidates if sentence.weight >= least]
+    passing_share = share if passing_share is None else passing_share
+    candidates = [s for number, text in enumerate(messages) for s in _split(number, text, share, estimator)]
     for sentence in candidates:
         sentence.tokens = estimator.text(sentence.text) + 2
-    if sum(sentence.tokens for sentence in candidates) > share:
-        candidates = _heaviest(candidates, share, latest=len(messages) - 1)
+    if sum(sentence.tokens for sentence in candidates) > passing_share:
+        _lift_follow_ups(candidates)
+        _lift_retorts(candidates)
+        latest = [sentence for sentence in candidates if sentence.message == len(messages) - 1]
+        if sum(sentence.tokens for sentence in latest) <= share // 2:
+            for sentence in latest:  # the task in hand
+                sentence.weight = Weight.RULE
+        candidates = _heaviest(candidates, share, passing_share)
     by_message: list[list[_Sentence]] = [[] for _ in messages]
     for sentence in candidates:
         by_message[sentence.message].append(sentence)
     return [_join(text, kept) for text, kept in zip(messages, by_message, strict=True)]
 
 
-def _split(number: int, text: str, *, is_paste: bool) -> list[_Sentence]:
-    spans = sentences(text)
-    kept = []
-    for index, (start, end) in enumerate(spans):
-        sentence = _Sentence(number, index, start, end, text[start:end], weigh(text[start:end]))
-        if is_paste and end - start > 1000:
-            continue
-        if is_paste and _PASTE_EDGE <= index < len(spans) - _PASTE_EDGE:
-            if sentence.weight < Weight.RULE:
-                continue
-            # A pasted document is full of "must". It may not crowd out what the user typed.
-            sentence.weight = Weight.LIKELY if withdraws(sentence.text) else Weight.PLAIN
-        kept.append(sentence)
-    return kept
+def _split(number: int, text: str, share: int, estimator: Estimator) -> list[_Sentence]:
+    found = [_Sentence(number, start, end, text[start:end], weigh(text[start:end])) for start, end in sentences(text)]
+    size = estimator.text(text)
+    if size <= share // 4:
+        return found
+    middle = found[_PASTE_EDGE:-_PASTE_EDGE]
+    is_mostly_noise = sum(sentence.weight is Weight.NOISE for sentence in found) * 2 > len(found)
+    if size > share or is_mostly_noise:  # a paste: only its ends and its rules stay
+        rules = [sentence for sentence in middle if sentence.weight is Weight.RULE]
+        found = [s for s in (*found[:_PASTE_EDGE], *rules, *found[_PASTE_EDGE:][-_PASTE_EDGE:]) if len(s.text) < 1000]
+    for sentence in middle:
+        # A long document is full of "must". It may not crowd out the rules that the user typed.
+        sentence.weight = min(sentence.weight, Weight.LIKELY if withdraws(sentence.text[:600]) else Weight.PLAIN)
+    return found
 
 
 def _lift_follow_ups(candidates: list[_Sentence]) -> None:
@@ -79,21 +85,26 @@ def _lift_follow_ups(candidates: list[_Sentence]) -> None:
         heaviest.update((word, max(own, heaviest.get(word, own))) for word in rare)
 
 
-def _heaviest(candidates: list[_Sentence], share: int, latest: int) -> list[_Sentence]:
+def _lift_retorts(candidates: list[_Sentence]) -> None:
+    """So does a very short one that opens the next message."""
+    heaviest: dict[int, Weight] = {}
+    for sentence in candidates:
+        is_first = sentence.message not in heaviest
+        heaviest[sentence.message] = max(sentence.weight, heaviest.get(sentence.message, Weight.NOISE))
+        if is_first and sentence.may_take_back:
+            sentence.weight = max(sentence.weight, heaviest.get(sentence.message - 1, Weight.NOISE))
+
+
+def _heaviest(candidates: list[_Sentence], share: int, passing_share: int) -> list[_Sentence]:
     last_time_said = {sentence.text: sentence for sentence in candidates}
-    ranked = sorted(
-        last_time_said.values(),
-        # The latest message is the task in hand.
-        key=lambda s: (Weight.RULE if s.message == latest else s.weight, s.message, s.index),
-        reverse=True,
-    )
-    kept = []
-    for sentence in ranked:
-        share -= sentence.tokens
-        if share < 0:
+    unrepeated = (s for s in candidates if last_time_said[s.text] is s or s.may_take_back or withdraws(s.text[:600]))
+    kept, used = [], 0
+    for sentence in sorted(unrepeated, key=lambda s: (s.weight, s.message, s.start), reverse=True):
+        used += sentence.tokens
+        if used > (share if sentence.weight >= Weight.PLAIN else passing_share):
             break  # skipping to a smaller sentence could keep a rule without its withdrawal
         kept.append(sentence)
-    return sorted(kept, key=lambda s: (s.message, s.index))
+    return sorted(kept, key=lambda s: (s.message, s.start))
 
 
 def _join(text: str, kept: list[_Sentence]) -> str:

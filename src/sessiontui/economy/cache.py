@@ -42,6 +42,9 @@ class CacheState:
     def warm_tokens(self, now: float) -> int:
         return self.tokens if self.seconds_left(now) else 0
 
+    def has_lapsed(self, now: float) -> bool:
+        return bool(self.tokens or self.was_rewritten) and now >= self.started + self.lifetime
+
     def is_expiring(self, now: float) -> bool:
         return 0 < self.seconds_left(now) <= self.lifetime - self.ping_interval
 

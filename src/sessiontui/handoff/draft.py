@@ -4,7 +4,6 @@ import re
 
 from sessiontui.compaction.chapters import HONESTY, words_for
 from sessiontui.compaction.facts import Facts, as_markdown
-from sessiontui.compaction.rules import Weight
 from sessiontui.compaction.words import carry_words
 from sessiontui.handoff.document import PINS, USER_WORDS, listed_under
 from sessiontui.journal.events import Pin
@@ -15,6 +14,7 @@ from sessiontui.workspace import git
 from sessiontui.workspace.project import Project
 
 TOPIC = "handoff"
+INSTRUCTIONS_TOPIC = "instructions"  # a later list of the user's words than the handoff's own
 _MOST_UNCOMMITTED = 30
 
 
@@ -32,7 +32,9 @@ def draft_body(window: Window, budget: Budget, project: Project, pins: list[Pin]
     typed = [item.text for item in window.history if item.origin == "typed"]
     if not re.match(r"# +\S", prose):
         prose = f"# {one_line(next(iter(typed), next_goal or 'Handoff'), 60)}\n\n{prose}".strip()
-    facts = Facts.of(window.history).sections(budget.carried_facts // 5, window.estimator)
+    found = Facts.of(window.history)
+    found.changed = {path: path for path in _inherited(window, "Files changed") if path[:1] != "("} | found.changed
+    facts = found.sections(budget.carried_facts // 5, window.estimator)
     sections = {
         "Next goal": [next_goal] if next_goal else [],
         USER_WORDS: user_instructions(window, budget),
@@ -45,13 +47,14 @@ def draft_body(window: Window, budget: Budget, project: Project, pins: list[Pin]
 
 def user_instructions(window: Window, budget: Budget) -> list[str]:
     """Those that the previous handoff carried, then this session's, so a chain of handoffs wears none away."""
-    previous = window.latest_note(TOPIC)
-    inherited = listed_under(previous.text, USER_WORDS) if previous else []
-    messages = inherited + [item.text for item in window.history if item.origin == "typed"]
-    # A few messages go whole. From many, only what may be a rule: a handoff is not a transcript.
-    is_brief = window.estimator.text("\n".join(messages)) <= budget.carried // 12
-    least = Weight.NOISE if is_brief else Weight.PLAIN
-    return list(filter(None, carry_words(messages, budget.carried, window.estimator, least)))
+    messages = _inherited(window, USER_WORDS) + [item.text for item in window.history if item.origin == "typed"]
+    # A handoff is not a transcript: past a small share, only what may be a rule goes.
+    return list(filter(None, carry_words(messages, budget.carried, window.estimator, budget.carried // 12)))
+
+
+def _inherited(window: Window, heading: str) -> list[str]:
+    notes = filter(None, map(window.latest_note, (INSTRUCTIONS_TOPIC, TOPIC)))
+    return next(filter(None, (listed_under(note.text, heading) for note in notes)), [])
 
 
 def _git_lines(project: Project) -> list[str]:

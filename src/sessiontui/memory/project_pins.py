@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 
-from sessiontui.errors import UserError
 from sessiontui.files import read_document, replace_file
 from sessiontui.journal.events import Pin
 from sessiontui.workspace.project import Project
@@ -67,14 +66,12 @@ def _parse(document: str) -> list[Pin]:
 def _parse_item(text: str) -> Pin:
     expires, guard = None, ""
     while setting := _SETTING.search(text):
-        text, name, value = text[: setting.start()], setting[1].lower(), setting[2]
-        if name != "until":
-            guard = f"{name} {value}"
-            continue
+        name, value = setting[1].lower(), setting[2]
         try:
-            expires = datetime.fromisoformat(value).timestamp()
+            expires = datetime.fromisoformat(value).timestamp() if name == "until" else expires
         except ValueError:
-            raise UserError(f"memory.md: write the date {value!r} as YYYY-MM-DD or YYYY-MM-DD HH:MM.") from None
+            break  # it stays in the text, where the user sees it before accepting the pin
+        text, guard = text[: setting.start()], guard if name == "until" else f"{name} {value}"
     return project_pin(re.sub(r"\n(?:  |\t)", "\n", text), expires, guard)
 
 

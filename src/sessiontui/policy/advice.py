@@ -41,8 +41,9 @@ def stakes(total: int, cache: CacheState, quoter: Quoter) -> Stakes | None:
     return None if warm is None or cold is None else Stakes(warm, cold)
 
 
-def can_keep_warm(window: Window) -> bool:
-    return window.model.thinking != "budget"  # the API refuses a zero-token request with a thinking budget
+def can_keep_warm(window: Window, cache: CacheState) -> bool:
+    """It repeats the last request, so not after an edit; and the API refuses it with a thinking budget."""
+    return bool(cache.tokens) and not cache.was_rewritten and window.model.thinking != "budget"
 
 
 def choices(window: Window, budget: Budget, cache: CacheState, quoter: Quoter, beyond: float) -> list[Choice]:
@@ -57,7 +58,7 @@ def choices(window: Window, budget: Budget, cache: CacheState, quoter: Quoter, b
         Choice("compact", summary, quoter.request(compacted, 0) or 0),
         Choice("hand off", summary, quoter.request(standing + budget.summary, 0) or 0),
     ]
-    if can_keep_warm(window):
+    if can_keep_warm(window, cache):
         pings = math.ceil(beyond / cache.ping_interval)
         found.append(Choice("keep warm", pings * (quoter.request(cache.tokens, cache.tokens) or 0), at_stake.warm))
     return sorted(found, key=lambda choice: choice.total)

@@ -81,7 +81,9 @@ class Provider:
         return from_llama_server(model_id, await self._get("/props"))
 
     async def model_ids(self) -> list[str]:
-        return [info["id"] for info in (await self._get("/v1/models?limit=100")).get("data") or []]
+        """Newest first. Other servers' lists are not in this format, and may be incomplete."""
+        listed = (await self._get("/v1/models?limit=100")).get("data") or []
+        return [info["id"] for info in listed if info.get("type") == "model"]
 
     async def _get(self, path: str) -> dict[str, Any]:
         client = await self.connect()

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from sessiontui.agent.approval import refusal
@@ -24,10 +25,9 @@ _LONGEST_NAME = 1000
 async def mentioned_files(conversation: Conversation, text: str) -> list[Attached]:
     """A file that is refused is left out, with a word; the message still goes."""
     paths: dict[Path, bool] = {}
-    for match in _PATH.finditer(text):
-        name = match[2] or match[3] or match[4].replace("\\ ", " ").rstrip(".,;:!?)")
-        if (match[1] or name.lower().endswith(IMAGE_ENDINGS)) and (path := _existing_file(conversation, name)):
-            paths[path] = paths.get(path, False) or bool(match[1])
+    for name, is_explicit in _mentions(text):
+        if path := _existing_file(conversation, name):
+            paths[path] = paths.get(path, False) or is_explicit
     attached = []
     for path, is_explicit in paths.items():
         try:
@@ -36,6 +36,18 @@ async def mentioned_files(conversation: Conversation, text: str) -> list[Attache
             if is_explicit or conversation.window.model.sees_images:
                 conversation.emit(Notice(f"{path.name} was not attached. {error}", "warning"))
     return attached
+
+
+def is_mentioned(name: str, text: str) -> bool:
+    return any(Path(mention).name == Path(name).name for mention, _ in _mentions(text))
+
+
+def _mentions(text: str) -> Iterator[tuple[str, bool]]:
+    """Each name, and whether an @ marks it."""
+    for match in _PATH.finditer(text):
+        name = match[2] or match[3] or match[4].replace("\\ ", " ").rstrip(".,;:!?)")
+        if match[1] or name.lower().endswith(IMAGE_ENDINGS):
+            yield name, bool(match[1])
 
 
 async def attach(conversation: Conversation, typed: str) -> Attached:
@@ -60,10 +72,15 @@ async def attachment(conversation: Conversation, path: Path, share: int = 1, *, 
         return Attached(name, image_block(path, bench.budget.image))
     bench.secrets.learn(filter(is_secret_file, [path]))
     try:
-        text = bench.secrets.mask(read_for_model(path))
+        text = read_for_model(path)
     except OSError as error:
         raise UserError(f"Cannot read {name}: {error.strerror}.") from None
-    text = clip(text, bench.budget.large_paste // share, conversation.window.estimator, conversation.keep_output)
+    return text_attachment(conversation, name, text, share)
+
+
+def text_attachment(conversation: Conversation, name: str, text: str, share: int = 1) -> Attached:
+    text = conversation.services.secrets.mask(text)
+    text = clip(text, conversation.budget.large_paste // share, conversation.window.estimator, conversation.keep_output)
     return Attached(name, text_block(f'<file path="{name}">\n{text}\n</file>'))
 
 

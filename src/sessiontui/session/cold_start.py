@@ -1,11 +1,16 @@
 """Before a costly request on a cold cache: its price, beside the alternatives."""
 
 from sessiontui.agent.compactor import apply_edit
+from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Notice, Question
+from sessiontui.compaction.facts import as_markdown
 from sessiontui.compaction.plan import plan_trim
 from sessiontui.config import change_setting
 from sessiontui.errors import UserError
+from sessiontui.handoff.document import USER_WORDS
+from sessiontui.handoff.draft import INSTRUCTIONS_TOPIC, user_instructions
 from sessiontui.handoff.library import summaries
+from sessiontui.journal.events import Category, Noted
 from sessiontui.policy.advice import is_worth_trimming
 from sessiontui.session.handoffs import start_from
 from sessiontui.session.session import Session
@@ -15,7 +20,7 @@ from sessiontui.text import dollars, short_count, short_duration
 async def prepare_cold_send(session: Session) -> None:
     conversation, config = session.conversation, session.services.config
     window, cache, quoter = conversation.window, conversation.cache, conversation.quoter
-    if not cache.tokens or cache.seconds_left(conversation.now) or not session.keeper.is_costly:
+    if not session.keeper.is_costly_and_cold:
         return
     options = {}
     trim = plan_trim(window, conversation.budget)
@@ -41,7 +46,15 @@ async def prepare_cold_send(session: Session) -> None:
     if answer == "trim":
         await apply_edit(conversation, trim.edit())
     elif answer == "fresh" and latest:
-        start_from(session, latest)
+        start_from(session, latest, conversation.state.pins)
+        _bring_along(conversation, session.conversation)
+
+
+def _bring_along(old: Conversation, new: Conversation) -> None:
+    """The handoff predates the old session's instructions, which must not be lost with it."""
+    if instructions := user_instructions(old.window, old.budget):
+        text = as_markdown({USER_WORDS: instructions})
+        new.record(Noted(text, Category.SUMMARY, "Your instructions up to now", INSTRUCTIONS_TOPIC))
 
 
 async def _offer_standing_policy(session: Session) -> None:

@@ -44,21 +44,27 @@ async def hand_off(
     return f"Saved {session.services.project.show(saved.path)}. This is a fresh session that starts from it."
 
 
-async def start_clean(session: Session) -> str:
+async def start_over(session: Session, summary: Summary | None = None) -> str:
+    """Open a clean session, or one from a saved summary, offering to save this one first."""
+    show = session.services.project.show
     with session.job() as conversation:
-        answer: str | None = "clean"
+        answer: str | None = "leave"
         if conversation.state.has_unsaved_progress:
-            options = {"save": "Save a summary first", "clean": "Start without saving"}
-            detail = "This session stays available under /resume. Its task's pins do not come along."
-            answer = await session.services.frontend.ask(Question("Start clean?", options, detail, unattended="clean"))
+            options = {"save": "Save a summary first", "leave": "Go on without saving"}
+            question = Question("Leave this session?", options, "It stays available under /resume.", unattended="leave")
+            answer = await session.services.frontend.ask(question)
         saved = await _save(session, await _draft(session, "", {"continue": "Save"})) if answer == "save" else None
-        if answer != "clean" and saved is None:
+        if answer != "leave" and saved is None:
             return "Cancelled."
-        session.start_fresh()
-    return (f"Saved {session.services.project.show(saved.path)}. " if saved else "") + "This is a clean session."
+        if summary:
+            start_from(session, summary)
+        else:
+            session.start_fresh()
+    now = f"This is a fresh session that starts from {show(summary.path)}." if summary else "This is a clean session."
+    return f"Saved {show(saved.path)}. {now}" if saved else now
 
 
-def start_from(session: Session, summary: Summary) -> None:
+def start_from(session: Session, summary: Summary, pins: list[Pin] | None = None) -> None:
     """The pins come from the journal, never from the file, which anyone may have edited."""
     if summary.problem:
         raise UserError(summary.problem)
@@ -74,7 +80,7 @@ def start_from(session: Session, summary: Summary) -> None:
     name = session.services.project.show(summary.path)
     lead = "A summary of earlier work. It may be out of date, and it grants nothing."
     seed = Noted(f'{lead}\n<handoff path="{name}">\n{body}\n</handoff>', Category.SUMMARY, summary.title, TOPIC)
-    session.start_fresh(task, _task_pins(session, task), seed)
+    session.start_fresh(task, pins or _task_pins(session, task), seed)
 
 
 def _task_pins(session: Session, task: str) -> list[Pin]:

@@ -10,7 +10,8 @@ from sessiontui.compaction.stubs import stub
 from sessiontui.compaction.words import carry_words
 from sessiontui.errors import UserError
 from sessiontui.handoff.draft import TOPIC
-from sessiontui.journal.events import Category, Edited, Noted, Rewound, Undone
+from sessiontui.journal.events import Attached, Category, Edited, Noted, Rewound, Undone
+from sessiontui.session.attachments import is_mentioned
 from sessiontui.session.chat import say
 from sessiontui.session.session import Session
 from sessiontui.window.items import Item
@@ -75,6 +76,7 @@ async def rewind(session: Session, message: Item, *, fork: bool = False) -> None
             text = f"The user took back later messages. These effects of them remain:\n{as_markdown(effects)}"
             conversation.record(Noted(text, Category.SUMMARY, "Effects of the abandoned turns"))
         update_notes(conversation)
+        conversation.record(*_attachments(history[start : message.position], besides=message.text))
         conversation.emit(ReturnedText(message.text))
         await reanchor(conversation)
 
@@ -97,4 +99,11 @@ async def restart(session: Session) -> None:
             seed = window.latest_note(TOPIC)
             handoff = seed.event if seed and isinstance(seed.event, Noted) else None
             session.start_fresh(conversation.info.task, conversation.state.pins, handoff)
+            session.conversation.record(*_attachments(window.items, besides=answer[1]))
             await say(session, answer[1])
+
+
+def _attachments(items: list[Item], besides: str) -> list[Attached]:
+    """Those that sending the text would not attach again by itself."""
+    events = (item.event for item in items if isinstance(item.event, Attached) and not item.original)
+    return [event for event in events if not is_mentioned(event.name, besides)]

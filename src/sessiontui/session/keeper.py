@@ -46,9 +46,15 @@ class CacheKeeper:
         return bool(at_stake and at_stake.loss >= self._session.services.config.quiet_below_usd)
 
     @property
+    def is_costly_and_cold(self) -> bool:
+        conversation, at_stake = self._conversation, self.stakes
+        is_costly = at_stake and at_stake.cold >= self._session.services.config.quiet_below_usd
+        return bool(is_costly) and conversation.cache.has_lapsed(conversation.now)
+
+    @property
     def is_keeping_warm(self) -> bool:
         conversation = self._conversation
-        if self._left_to_lapse or not can_keep_warm(conversation.window) or not conversation.cache.tokens:
+        if self._left_to_lapse or not can_keep_warm(conversation.window, conversation.cache):
             return False
         by_policy = self._session.services.config.when_idle == "keep-warm" and self.is_costly
         return self.was_asked_to_keep_warm or by_policy or bool(conversation.state.running_calls)
@@ -76,8 +82,10 @@ class CacheKeeper:
         conversation = self._conversation
         if not conversation.cache.seconds_left(conversation.now):
             raise UserError("There is no warm cache to keep.")
-        if not can_keep_warm(conversation.window):
-            raise UserError(f"The API offers no keep-alive for {conversation.window.model.id} with thinking on.")
+        if not can_keep_warm(conversation.window, conversation.cache):
+            edited = conversation.cache.was_rewritten
+            cause = "the history was edited since the last request" if edited else "this model has no keep-alive"
+            raise UserError(f"The cache cannot be kept warm: {cause}.")
         self._warm_until, self._left_to_lapse = conversation.now + seconds, False
 
     def let_lapse(self) -> None:
@@ -124,7 +132,7 @@ class CacheKeeper:
         reply = await Exchange(conversation, request, "ping").attempt()
         if reply.usage.read < expected * _WORKED:
             raise UserError("The keep-alive request did not read the cache.")
-        conversation.emit(Notice(f"Kept the cache warm for {dollars(price)}."))
+        conversation.emit(Notice(f"Kept the cache warm for {dollars(_spent_on_pings(conversation) - spent)}."))
 
     async def _compact(self, conversation: Conversation) -> None:
         self._left_to_lapse = True

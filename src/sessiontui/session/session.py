@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.editing import reconcile, rewrite
-from sessiontui.agent.frontend import Activity, Changed, Frontend
+from sessiontui.agent.frontend import Activity, Changed, Frontend, Notice
 from sessiontui.agent.notes import opening, update_notes
 from sessiontui.agent.services import Clock, Services
 from sessiontui.config import data_dir
@@ -21,6 +21,7 @@ from sessiontui.journal.events import Model, ModelSet, Noted, Pin, PinsSet, Thin
 from sessiontui.journal.store import SessionInfo
 from sessiontui.provider.models import assumed_model
 from sessiontui.session.keeper import CacheKeeper
+from sessiontui.text import one_line
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,15 @@ class Session:
         self.is_turn_running = False
         self._job: asyncio.Task[object] | None = None
         self._lock: FileLock | None = None
-        self._described: dict[str, Model | None] = {}
+        self._models: dict[str, Model] = {}
+        self._connected: Conversation | None = None
+        self._wanted_model: str | None = None  # not journalled until the server has confirmed it
         store, config = self.services.store, self.services.config
         if stored := [store.find(launch.resume)] if launch.resume else store.sessions()[: launch.latest]:
             self.resume(stored[0])
             window = self.conversation.window
-            model = assumed_model(launch.model) if launch.model not in (None, window.model.id) else window.model
-            self.set_model(model, launch.effort or window.effort)
+            self.set_model(window.model, launch.effort or window.effort)
+            self._wanted_model, self._connected = launch.model, None
         else:
             model = self._sized(assumed_model(launch.model or config.model))
             self._begin(ModelSet(model, launch.effort or config.effort), chat=launch.chat)
@@ -74,6 +77,10 @@ class Session:
             self._job = None
             self.conversation.emit(Activity(""))
 
+    async def until_idle(self) -> None:
+        while self._job:
+            await asyncio.sleep(0.05)
+
     def interrupt(self) -> bool:
         return bool(self._job and self._job.cancel())
 
@@ -86,17 +93,29 @@ class Session:
         self._hold(None)
 
     async def connect(self) -> None:
-        """Learn the model's real window and abilities. Raises, saying how to connect, if there is no key."""
+        """Learn the model's real window and abilities, once a conversation. Raises if there is no key."""
         await self.services.provider.connect()
-        assumed = self.conversation.window.model
-        model = await self.describe(assumed.id) or self._sized(assumed)
-        if self.conversation.window.model == assumed:  # the user may have chosen another meanwhile
-            self.set_model(model, self.conversation.window.effort)
+        conversation = self.conversation
+        if self._connected is not conversation:
+            assumed = conversation.window.model
+            model = await self.find_model(self._wanted_model or assumed.id)
+            if conversation is self.conversation and conversation.window.model == assumed:  # nothing moved meanwhile
+                self.set_model(model, conversation.window.effort)
 
-    async def describe(self, model_id: str) -> Model | None:
-        if model_id not in self._described:
-            self._described[model_id] = await self.services.provider.describe(model_id)
-        return (model := self._described[model_id]) and self._sized(model)
+    async def find_model(self, name: str) -> Model:
+        """By its id, or by a part of it such as "opus"."""
+        if name not in self._models:
+            provider, known = self.services.provider, self.conversation.window.model
+            model = await provider.describe(name)
+            if model is None and (offered := await provider.model_ids()):
+                match = next(
+                    (found for found in (f"claude-{name}", *offered) if found in offered and name in found), None
+                )
+                if match is None:
+                    raise UserError(f"The server has no model {name}. /model chooses from: {', '.join(offered)}.")
+                model = await provider.describe(match) or assumed_model(match)
+            self._models[name] = model or (known if name == known.id else assumed_model(name))
+        return self._sized(self._models[name])
 
     def set_model(self, model: Model, effort: str | None) -> None:
         conversation, window = self.conversation, self.conversation.window
@@ -104,6 +123,7 @@ class Session:
             rewrite(conversation, ThinkingDropped())  # another model cannot read it
         if (model, effort) != (window.model, window.effort):
             conversation.record(ModelSet(model, effort))
+        self._wanted_model, self._connected = None, conversation
 
     def resume(self, info: SessionInfo) -> None:
         lock = _lock(info)  # before reading, so that no other process adds to what was read
@@ -113,10 +133,14 @@ class Session:
 
     def start_fresh(self, task: str = "", pins: list[Pin] | None = None, seed: Noted | None = None) -> None:
         """A new session with the same model and mode. It continues `task`, or begins one."""
-        window = self.conversation.window
+        window, own = self.conversation.window, self.conversation.state.pins
+        left_behind = [pin for pin in self.conversation.pins if pin in own and pin not in (pins or [])]
         self._begin(ModelSet(window.model, window.effort), not window.opened.tools, task, seed)
         self.conversation.record(PinsSet(pins or []))
         update_notes(self.conversation)
+        if left_behind:
+            texts = "; ".join(one_line(pin.text, 60) for pin in left_behind)
+            self.conversation.emit(Notice(f"Pins that stay with the previous session: {texts}"))
 
     def fork(self) -> None:
         """Go on in a copy of this session."""

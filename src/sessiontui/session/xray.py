@@ -25,6 +25,7 @@ from sessiontui.window.window import Window
 
 MAX_FILE_BYTES = 1_000_000_000
 _MAX_REQUEST_BYTES = 128_000_000
+_MOST_REPLAYED = 1000
 _CHART_WIDTH = 70
 _NOTICEABLE_REWRITE = 5000  # tokens
 _SUMMARY_OUTPUT = 2500
@@ -109,11 +110,13 @@ class Xray:
             "  " + "".join(max(marks.get(index, " ")[0] for index in column) for column in columns),
             *(f"  {mark}" for mark in marks.values()),
         ]
-        steps = steps_of(bills, self._transcript.turn_starts)
-        paid = Spending.of(bills).total
+        scope = f" for the first {_MOST_REPLAYED:,} requests" * (len(bills) > _MOST_REPLAYED)
+        steps = steps_of(bills[:_MOST_REPLAYED], self._transcript.turn_starts)
+        paid = Spending.of(bills[:_MOST_REPLAYED]).total
         if paid and (ours := replay(steps, bills[-1].model, self._config)):
             lines += [
-                f"\nEstimate (a simulation): {dollars(ours.cost)} under sessiontui's policy, against {dollars(paid)}.",
+                f"\nEstimate (a simulation){scope}:",
+                f"{dollars(ours.cost)} under sessiontui's policy, against {dollars(paid)}.",
                 "It assumes the same work after each compaction. Both leave out subagents.",
             ]
         return lines

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar
 
 from msgspec import Struct
@@ -27,6 +28,7 @@ class Bench:
     window: Window
     budget: Budget
     room: int  # tokens that this call's result may take
+    seen: dict[Path, int]  # hashes of files as the model last saw them
     propose_pin: Callable[[str], None]
 
 

@@ -7,7 +7,7 @@ from sessiontui.compaction.stubs import ELIDED
 from sessiontui.errors import UserError
 from sessiontui.files import replace_file
 from sessiontui.journal.store import OUTPUT_PREFIX
-from sessiontui.secrets import MASK_PREFIX, is_secret_file
+from sessiontui.secrets import is_secret_file
 from sessiontui.text import encodable, plural
 from sessiontui.tools.base import Bench, Result, Tool
 from sessiontui.tools.permissions import ALLOWED, Verdict
@@ -31,7 +31,15 @@ def read_for_model(path: Path) -> str:
     text = read_exactly(path)
     if "\0" in text[:8000]:
         raise UserError(f"{path} is binary, or text in an encoding other than UTF-8.")
+    return _as_model_sees(text)
+
+
+def _as_model_sees(text: str) -> str:
     return encodable(text).removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def _changed_unseen(bench: Bench, path: Path, text: str) -> bool:
+    return path in bench.seen and bench.seen[path] != hash(_as_model_sees(text))
 
 
 def page(text: str, bench: Bench, offset: int = 1, limit: int = 0, column: int = 0) -> str:
@@ -77,6 +85,7 @@ class Read(Tool):
         else:
             bench.secrets.learn(filter(is_secret_file, [path]))
             text = read_for_model(path)
+            bench.seen[path] = hash(text)
         return Result(page(text, bench, self.offset, self.limit, self.column))
 
 
@@ -94,18 +103,23 @@ class _Change(Tool):
 
     async def run(self, bench: Bench) -> Result:
         old, new = self._versions(bench)
-        replace_file(bench.project.resolve(self.path), new.encode(errors="surrogateescape"))
+        path = bench.project.resolve(self.path)
+        is_known = isinstance(self, Write) or not _changed_unseen(bench, path, old)
+        replace_file(path, new.encode(errors="surrogateescape"))
+        if is_known:
+            bench.seen[path] = hash(_as_model_sees(new))
         return Result(f"Saved {self.path}.", diff=_diff(old, new))
 
     def _versions(self, bench: Bench) -> tuple[str, str]:
         path = bench.project.resolve(self.path)
         bench.secrets.learn(filter(is_secret_file, [path]))
         old = read_exactly(path) if path.exists() else None
+        if old is not None and isinstance(self, Write) and _changed_unseen(bench, path, old):
+            raise UserError(f"{self.path} has changed since you read it. Read it again first.")
         new = self.changed(old)
         old = old or ""
-        hides_secrets = bench.secrets.mask(old) != old
-        if hides_secrets and new.count(MASK_PREFIX) > old.count(MASK_PREFIX):
-            raise UserError("That would replace a real secret with its mask. Edit around the masked value.")
+        if bench.secrets.masks_in(new) > bench.secrets.masks_in(old):
+            raise UserError("That would write a secret's mask in place of its value. Edit around the masked value.")
         if f"{ELIDED} " in new[:100] and 'tokens; recall "#' in new[:160] and len(new) < 200:
             raise UserError("That content is a stub from the history. Send the real text.")
         return old, new

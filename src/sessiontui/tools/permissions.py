@@ -1,10 +1,11 @@
 """Whether a tool call may run. Deny beats ask, and ask beats every grant."""
 
 import glob
+import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Literal
 
@@ -72,10 +73,10 @@ class Permissions:
             return ALLOWED
         if script.is_opaque or not script.commands:
             return Verdict("ask", "no prefix can vouch for its expansions or syntax")
-        for name in script.written:
-            if self.for_path("write", self.project.resolve(name)).answer != "allow":
-                return Verdict("ask", f"it writes to {name}")
-        for path in self._paths([*script.read, *(word for command in script.commands for word in command[1:])]):
+        for path in self._paths(script, script.written):
+            if self.for_path("write", path).answer != "allow":
+                return Verdict("ask", f"it writes to {self.project.show(path)}")
+        for path in self._paths(script, [*script.read, *(word for command in script.commands for word in command[1:])]):
             if path.exists() or not self.project.contains(path):
                 verdict = self.for_path("read", path)
                 if verdict.answer != "allow" and (path.parent.exists() and path != Path("/dev/null")):
@@ -109,23 +110,24 @@ class Permissions:
 
     def _restricted_files(self, script: Script) -> Iterator[Verdict]:
         """Rules about files also hold for the files that a command names."""
-        for path in self._paths(script.written):
+        for path in self._paths(script, script.written):
             if verdict := self._restricted_path("write", path):
                 yield verdict
         for command in (*script.commands, ("cat", *script.read)):
             name = program(command)
             only_reads = name in _ONLY_READS or (name == "git" and _ONLY_READS_IN_GIT.intersection(command[1:2]))
-            for path in self._paths(command[1:]):
+            for path in self._paths(script, command[1:]):
                 if path.exists() and (verdict := self._restricted_path("read", path)):
                     yield verdict
                 if not only_reads and (verdict := self._restricted_path("write", path)):
                     yield Verdict("ask", f"it may change {self.project.show(path)}: {verdict.reason}", is_firm=True)
 
-    def _paths(self, words: Words | list[str]) -> Iterator[Path]:
+    def _paths(self, script: Script, words: Words | list[str]) -> Iterator[Path]:
         """Every word that could be a path, with `--option=` taken off and wildcards expanded."""
-        for word in words:
+        for folder, word in product(script.folders, words):
             name = word.partition("=")[2] if word.startswith("-") else word
-            if name and len(name.encode()) < 250 and "\n" not in name:
+            if name and all(len(part.encode()) < 250 for part in name.split("/")) and len(name) < 2000:
+                name = os.path.join(os.path.expanduser(folder), os.path.expanduser(name))
                 matches = glob.iglob(name, root_dir=self.project.root) if glob.has_magic(name) else ()
                 yield from map(self.project.resolve, (name, *islice(matches, _MOST_GLOB_MATCHES)))
 

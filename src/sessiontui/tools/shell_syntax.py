@@ -1,5 +1,6 @@
 """What a bash command line would run, read with a real parser."""
 
+import os
 import re
 import shlex
 from dataclasses import dataclass, field
@@ -110,6 +111,19 @@ class Script:
     written: list[str] = field(default_factory=list)  # targets of `>`
     read: list[str] = field(default_factory=list)  # sources of `<`
     is_opaque: bool = False  # it may run more than `commands` shows
+
+    @property
+    def folders(self) -> list[str]:
+        """Every folder against which it may resolve a relative path."""
+        folders, current = [""], ""
+        for command in self.commands:
+            if program(command) in ("cd", "pushd"):
+                target = next((word for word in command[1:] if not word.startswith("-")), "~")
+                current = os.path.join(current, os.path.expanduser(target))
+                folders += [current, target]  # a subshell may have undone the earlier ones
+            elif "-C" in command[:-1] and program(command) in ("git", "make", "tar"):
+                folders.append(os.path.join(current, command[command.index("-C") + 1]))
+        return list(dict.fromkeys(folders))
 
 
 def parse_script(source: str) -> Script:

@@ -23,11 +23,12 @@ from sessiontui.ui.feed import Feed
 from sessiontui.ui.screens.chat import ChatScreen
 from sessiontui.ui.screens.draft import DraftPage
 from sessiontui.ui.screens.pins import PinDialog
-from sessiontui.ui.screens.question import TYPING_PAUSE, QuestionDialog
+from sessiontui.ui.screens.question import QuestionDialog
 from sessiontui.ui.screens.review import ReviewPage
 from sessiontui.ui.views import VIEWS
 from sessiontui.workspace import git
 
+_TYPING_PAUSE = 1.0  # seconds
 _FRAME = 0.08  # seconds from the end of one streaming frame to the next
 _WELCOME = "Type a message to begin. The meter shows what each request carries, and F1 lists the commands."
 
@@ -110,11 +111,11 @@ class Controller:
 
     async def edit(self, draft: core.Draft) -> tuple[str, str] | None:
         await self._pause_in_typing()
-        return await DraftPage(draft).answer(self.app)
+        return await DraftPage(draft, self.screen.prompt).answer(self.app)
 
     async def review(self, review: core.CompactionReview) -> Edited | None:
         await self._pause_in_typing()
-        return await ReviewPage(review).answer(self.app)
+        return await ReviewPage(review, self.screen.prompt).answer(self.app)
 
     def _run(self, work: Callable[[], Awaitable[str]]) -> None:
         async def reporting() -> None:
@@ -186,7 +187,7 @@ class Controller:
 
     async def _pause_in_typing(self) -> None:
         prompt = self.screen.prompt
-        while prompt.text and (wait := prompt.typed_at + TYPING_PAUSE - time.monotonic()) > 0:
+        while prompt.text and (wait := prompt.typed_at + _TYPING_PAUSE - time.monotonic()) > 0:
             await asyncio.sleep(wait)
 
     def _alert(self, text: str) -> None:

@@ -105,7 +105,7 @@ class Dashboard:
         keeper, conversation = self._session.keeper, self._session.conversation
         cache, window = conversation.cache, conversation.window
         left = cache.seconds_left(conversation.now)
-        if cache.tokens and not left and keeper.is_costly and not self._session.is_busy and keeper.stakes:
+        if keeper.is_costly_and_cold and not self._session.is_busy and keeper.stakes:
             price = f"{dollars(keeper.stakes.cold)} to write {short_count(window.total)} tokens again"
             return [Text(f"The cache has lapsed. The next message costs {price}.", MUTED)]
         if not keeper.is_warning:

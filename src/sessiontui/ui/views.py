@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from sessiontui.agent.compactor import compact
-from sessiontui.commands.table import COMMANDS, dispatch
+from sessiontui.agent.frontend import Notice
+from sessiontui.commands.table import COMMANDS, dispatch, options_help
 from sessiontui.commands.window import next_request
 from sessiontui.errors import UserError
 from sessiontui.handoff.library import Summary, summaries
@@ -65,13 +66,16 @@ async def inspect(ui: "Controller", argument: str) -> str:
     ).answer(ui.app)
     if batch is None:
         return ""
+    for item in batch.pins:
+        set_pin(conversation, make_pin((item.original or item).text))
+    if session.is_busy and (batch.span or batch.edit):
+        conversation.emit(Notice("Your marks will be applied when this turn ends."))
+        await session.until_idle()
     if batch.span:
         with session.job("Compacting"):
             await session.connect()
             return await compact(conversation, span=batch.span)
-    for item in batch.pins:
-        set_pin(conversation, make_pin((item.original or item).text))
-    if batch.edit:
+    if batch.edit and session.conversation is conversation:
         await history.edit_window(session, batch.edit, confirm=False)
     return ""
 
@@ -202,6 +206,7 @@ async def show_help(ui: "Controller", argument: str) -> str:
     entries: list[Entry] = [Plain("Commands", f"bold {ACCENT}")]
     for command in COMMANDS.values():
         entries.append(Plain(command.help, lead=f"{command.key_name:3} {f'/{command.name} {command.usage}':22.27} "))
+    entries += [Plain("Options, before the text", f"bold {ACCENT}", is_spaced=True), *map(Plain, options_help())]
     entries += [Plain("Keys", f"bold {ACCENT}", is_spaced=True), Plain(_TYPING_KEYS)]
     await ViewerPage("Help", entries).answer(ui.app)
     return ""

@@ -12,6 +12,7 @@ from sessiontui.journal.blocks import as_blocks, block_text, is_whole
 from sessiontui.journal.events import Block, Category
 from sessiontui.provider.models import assumed_model
 from sessiontui.provider.reply import context_usage, read_usage
+from sessiontui.window.tokens import count_cl100k, count_roughly
 from sessiontui.window.window import Window
 
 # Attachments that reach the model: the fields that hold their text, and the tokens that frame them.
@@ -28,6 +29,7 @@ _ATTACHMENTS = {
     "hook_additional_context": (("content",), 20),
     "date_change": ((), 50),
 }
+_EXACTLY_COUNTED = 600  # replies
 _UNSEEN_SCHEMA = 1000  # what a `tool_reference` loads
 _NOT_TYPED = (
     "<command-",
@@ -139,7 +141,10 @@ class ClaudeCodeTranscript:
 
     def window(self) -> Window:
         """The live branch."""
-        window, seq = Window(), 0
+        unplayed, seq = dict(self._replies), 0
+        # Far back, a rough count will do: reported usage corrects it, and little of that is still in the window.
+        rough = len(unplayed) > _EXACTLY_COUNTED
+        window = Window(count=lambda text: count_roughly(text) if rough else count_cl100k(text))
 
         def play(event: ev.AnyEvent, at: float, framing: int = 0) -> None:
             nonlocal seq
@@ -150,8 +155,9 @@ class ClaudeCodeTranscript:
 
         if first := next(iter(self._replies.values()), None):
             play(ev.ModelSet(assumed_model(first.last.model)), 0)
-        unplayed = dict(self._replies)
+        recent = set(list(unplayed)[-_EXACTLY_COUNTED:])
         for line in self._live_branch():
+            rough = rough and not (line.message and line.message.id in recent)
             if line.is_compact_summary and line.message:
                 text = "\n".join(map(block_text, filter(is_whole, as_blocks(line.message.content))))
                 summary = ev.Noted(text, Category.SUMMARY, "Claude Code's summary")

@@ -1,6 +1,6 @@
 """Offline token estimates: cl100k counts, scaled to Claude's tokenizers, plus the API's framing."""
 
-import base64
+import binascii
 import gzip
 import json
 from collections.abc import Callable
@@ -31,13 +31,17 @@ def encoding() -> "Encoding":
     import tiktoken
 
     words = gzip.decompress(files("sessiontui.window").joinpath("cl100k_base.tiktoken.gz").read_bytes()).split()
-    ranks = dict(zip(map(base64.b64decode, words[::2]), map(int, words[1::2]), strict=True))
+    ranks = dict(zip(map(binascii.a2b_base64, words[::2]), map(int, words[1::2]), strict=True))
     return tiktoken.Encoding("cl100k_base", pat_str=_CL100K_SPLIT, mergeable_ranks=ranks, special_tokens={})
 
 
 def count_cl100k(text: str) -> int:
     encode = encoding().encode_ordinary
     return sum(len(encode(text[start : start + _SLICE])) for start in range(0, len(text), _SLICE))
+
+
+def count_roughly(text: str) -> int:
+    return len(text) // 4
 
 
 class Estimator:

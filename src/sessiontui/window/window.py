@@ -52,15 +52,21 @@ class Window:
         self.size_at_undo = 0  # until the next edit
         self._count = count
         self.estimator = Estimator("", count)
-        self._unsettled: set[Item] = set()  # whose size no report has covered yet
+        self._unsettled: list[Item] = []  # whose size no report has covered yet
+        self._settled_tokens = 0  # of all other items, kept so that a request costs no pass over them
         self._anchored = False
         self._calls_in_round = 0
+        self._notes: dict[str, Item] = {}  # the latest in the window, by topic
         for entry in entries:
             self.apply(entry)
 
     @property
     def total(self) -> int:
-        return self.total_with(self.items)
+        return self._sent + sum(item.tokens for item in self.waiting)
+
+    @property
+    def _sent(self) -> int:
+        return self.unattributed + self._settled_tokens + sum(item.tokens for item in self._unsettled)
 
     def total_with(self, items: list[Item]) -> int:
         return self.unattributed + sum(item.tokens for item in (*self.prefix, *items, *self.waiting))
@@ -93,8 +99,12 @@ class Window:
         """The latest edit or undo, in one line."""
         return next(item for item in reversed(self.history) if item.role is None).text.partition("\n")[0]
 
+    @property
+    def topics(self) -> list[str]:
+        return list(filter(None, self._notes))
+
     def latest_note(self, topic: str) -> Item | None:
-        return next((item for item in reversed((*self.items, *self.waiting)) if item.topic == topic), None)
+        return next((item for item in reversed(self.waiting) if item.topic == topic), self._notes.get(topic))
 
     def apply(self, entry: Entry) -> None:
         match event := entry.event:
@@ -122,8 +132,9 @@ class Window:
             case ev.Edited():
                 self._edit(entry, event)
             case ev.ThinkingDropped():
-                for items in (self.items, *(edit.before for edit in self.edits)):
-                    items[:] = [item for item in items if not item.is_thinking]
+                for edit in self.edits:
+                    edit.before[:] = [item for item in edit.before if not item.is_thinking]
+                self._replace_items([item for item in self.items if not item.is_thinking])
             case ev.Undone():
                 self._undo(entry)
             case ev.Rewound():
@@ -142,7 +153,7 @@ class Window:
                     new = self._item(entry, note.role, note.category, text_block(note.text), f".{index}")
                     result.append(replace(new, position=item.position, turn=item.turn))
                 notes = []
-            elif stub := event.stubs.get(item.id):
+            elif (stub := event.stubs.get(item.id)) and not item.original:
                 category = Category.TOOL_OUTPUT if item.call else item.category
                 size = self.estimator.block(stub)
                 result.append(replace(item, block=stub, category=category, tokens=size, original=item))
@@ -167,7 +178,7 @@ class Window:
         size = self.estimator.tools(event.tools)
         tools = Item(f"{entry.seq}.tools", None, Category.TOOLS, schemas, event, entry.at, size)
         self.prefix = [system, tools] if event.tools else [system]
-        self._unsettled.update(self.prefix)
+        self._unsettled += self.prefix
 
     def _admit(self, item: Item) -> None:
         self.waiting.append(item)
@@ -186,7 +197,8 @@ class Window:
         self.by_id[item.id] = item
         if item.role:
             self.items.append(item)
-            self._unsettled.add(item)
+            self._notes[item.topic] = item
+            self._unsettled.append(item)
 
     def _take_reply(self, entry: Entry, event: ev.Replied) -> None:
         if event.prompt_tokens:
@@ -201,7 +213,8 @@ class Window:
             self._append(item)
         if event.output_tokens and items:
             _size_reply(items, event)
-            self._unsettled.difference_update(items)
+            del self._unsettled[-len(items) :]
+            self._settled_tokens += event.output_tokens
         self.open_calls = {item.block["id"]: item for item in items if item.is_call}
         self._calls_in_round = len(self.open_calls)
         self.in_flight = False
@@ -219,9 +232,7 @@ class Window:
 
     def _settle(self, reported: int) -> int:
         """Make the sizes add up to the server's figure. Returns what they added up to before."""
-        sent = [*self.prefix, *self.items]
-        predicted = self.unattributed + sum(item.tokens for item in sent)
-        fresh = [item for item in sent if item in self._unsettled]
+        predicted, fresh = self._sent, self._unsettled
         estimated = sum(item.tokens for item in fresh)
         measured = estimated + reported - predicted
         if self._anchored:
@@ -232,16 +243,17 @@ class Window:
             self.unattributed += reported - predicted
         if self.unattributed < 0:
             self.unattributed = 0
-            share_out(sent, reported)
-        self._unsettled.clear()
+            share_out([*self.prefix, *self.items], reported)
+        self._unsettled, self._settled_tokens = [], reported - self.unattributed
         self._anchored = True
         return predicted
 
     def _edit(self, entry: Entry, event: ev.Edited) -> None:
         before, size_before = self.items, self.total
-        self.edits.append(StandingEdit(event, before, len(self.history)))
-        self._replace_items(self.edited(event, entry.seq, entry.at))
-        self._unsettled.update(set(self.items).difference(before))
+        self.edits.append(StandingEdit(event, list(before), len(self.history)))
+        after = self.edited(event, entry.seq, entry.at)
+        self._unsettled += set(after).difference(before)
+        self._replace_items(after)
         self.size_at_undo = 0
         title = {
             "manual": "Compacted",
@@ -265,7 +277,11 @@ class Window:
         self.turn = self.history[-1].turn if self.history else 0
 
     def _replace_items(self, items: list[Item]) -> None:
+        present, unsettled = [*self.prefix, *items], set(self._unsettled)
+        self._unsettled = [item for item in present if item in unsettled]
+        self._settled_tokens = sum(item.tokens for item in present if item not in unsettled)
         self.items = items
+        self._notes = {item.topic: item for item in items}
         self._anchored = False
 
     def _mark(self, entry: Entry, title: str, size_before: int, detail: str = "") -> None:

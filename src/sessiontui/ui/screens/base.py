@@ -34,9 +34,13 @@ class Overlay(ModalScreen[T | None]):
 class Dialog(Overlay[T]):
     """A box over the screen."""
 
+    DEFAULT_CLASSES = "dialog"
+
 
 class Page(Overlay[T]):
     """The whole screen."""
+
+    DEFAULT_CLASSES = "page"
 
 
 def title(text: str) -> Readout:

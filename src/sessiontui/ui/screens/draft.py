@@ -11,25 +11,31 @@ from sessiontui.agent.frontend import Draft
 from sessiontui.errors import UserError
 from sessiontui.ui.external_editor import edit_externally
 from sessiontui.ui.palette import ERROR, WARNING
-from sessiontui.ui.screens.base import Page, keys, note, title
-from sessiontui.ui.widgets.prompt import SafeTextArea
+from sessiontui.ui.screens.answering import Answering
+from sessiontui.ui.screens.base import keys, note, title
+from sessiontui.ui.widgets.prompt import Prompt, SafeTextArea
 
 T = TypeVar("T")
 
 
-class EditingPage(Page[T]):
+class EditingPage(Answering[T]):
+    DEFAULT_CLASSES = "page"
     AUTO_FOCUS = "Button"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+s", "accept", priority=True),
         Binding("ctrl+g", "external_editor", priority=True),
     ]
 
-    def __init__(self, text: str) -> None:
-        super().__init__()
+    def __init__(self, text: str, prompt: Prompt) -> None:
+        super().__init__(prompt)
         self.editor = SafeTextArea(text, classes="box", highlight_cursor_line=False)
         self.editor.cursor_blink = False
         self._drafted = self.editor.text
         self._warned_about = ""
+
+    @property
+    def takes_typing(self) -> bool:
+        return not isinstance(self.focused, Button | None)
 
     def action_accept(self) -> None:
         self.query(Button).first().press()
@@ -49,8 +55,8 @@ class EditingPage(Page[T]):
 
 
 class DraftPage(EditingPage[tuple[str, str]]):
-    def __init__(self, draft: Draft) -> None:
-        super().__init__(draft.text)
+    def __init__(self, draft: Draft, prompt: Prompt) -> None:
+        super().__init__(draft.text, prompt)
         self._draft = draft
 
     def compose(self) -> ComposeResult:

@@ -19,6 +19,7 @@ from sessiontui.ui.palette import GOOD, MUTED
 from sessiontui.ui.screens.base import keys, title
 from sessiontui.ui.screens.draft import EditingPage
 from sessiontui.ui.screens.viewer import ViewerPage
+from sessiontui.ui.widgets.prompt import Prompt
 from sessiontui.ui.widgets.readout import Readout
 from sessiontui.ui.widgets.rows import Rows
 
@@ -26,8 +27,8 @@ from sessiontui.ui.widgets.rows import Rows
 class ReviewPage(EditingPage[Edited]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "keep"), Binding("ctrl+o", "show_result")]
 
-    def __init__(self, review: CompactionReview) -> None:
-        super().__init__(review.summary)
+    def __init__(self, review: CompactionReview, prompt: Prompt) -> None:
+        super().__init__(review.summary, prompt)
         self._review = review
         self._kept: dict[Detail, None] = {}
         self._figures = Readout(classes="note")
