@@ -29,7 +29,7 @@ from sessiontui.ui.views import VIEWS
 from sessiontui.workspace import git
 
 _TYPING_PAUSE = 1.0  # seconds
-_FRAME = 0.08  # seconds from the end of one streaming frame to the next
+_FRAME = 0.1  # seconds from the end of one streaming frame to the next
 _WELCOME = "Type a message to begin. The meter shows what each request carries, and F1 lists the commands."
 
 

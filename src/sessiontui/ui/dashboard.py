@@ -18,7 +18,7 @@ from sessiontui.ui.screens.chat import ChatScreen
 from sessiontui.ui.widgets import transcript
 from sessiontui.ui.widgets.readout import key_hints
 
-_DELAY = 0.25
+_DELAY = 0.3
 _COMMAND_FOR = {"keep warm": "warm", "compact": "compact", "hand off": "handoff", "let it lapse": "lapse"}
 _SHORT_NAMES = {"keep warm": "warm", "let it lapse": "lapse"}
 

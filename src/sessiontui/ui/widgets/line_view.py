@@ -7,6 +7,7 @@ import re
 from collections import OrderedDict
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -49,6 +50,19 @@ class Entry:
         self.version += 1
 
 
+class _Look(NamedTuple):
+    """All that decides how one row is drawn."""
+
+    y: int  # as selections count it
+    segments: tuple[Segment, ...]
+    width: int
+    left: str
+    margin: str
+    right: str
+    sought: str
+    selected: tuple[int, int] | None
+
+
 class LineView(Widget):
     FOCUS_ON_CLICK = False
 
@@ -58,11 +72,13 @@ class LineView(Widget):
         self.cursor: int | None = None
         self.sought = ""
         self._margin = margin
+        self._text_width = 80
         self._follows = follows
         self._top: Place | None = None if follows else (0, 0)  # None: it keeps to the end
         self._rendered: OrderedDict[Entry, tuple[tuple[int, int], list[Strip]]] = OrderedDict()
         self._places: list[Place] = []
         self._strips: list[Strip] = []
+        self._rows: dict[_Look, Strip] = {}
 
     def show(self, entries: list[Entry]) -> None:
         self.entries, self.cursor = entries, None
@@ -74,20 +90,22 @@ class LineView(Widget):
         width, height = self.size
         if not width:
             return
+        self._text_width = max(8, width - self._margin - 2)
         last_page = self._last_page()
         if self._top and self._top >= last_page:
             self._top = None if self._follows else last_page
         self._places = list(islice(self._forward(self._top or last_page), height))
-        old, self._strips = self._strips, [self._row(y, place) for y, place in enumerate(self._places)]
-        changed = [y for y in range(height) if old[y : y + 1] != self._strips[y : y + 1]]
+        looks = list(self._looks())
+        old, known, style = self._strips, self._rows, self.rich_style
+        # A row that only scrolled is the same object, with Textual's caches on it still warm.
+        self._rows = {look: known[look] if look in known else _row(look, style) for look in looks}
+        self._strips = list(self._rows.values())
+        changed = [y for y in range(height) if list(map(id, old[y : y + 1])) != list(map(id, self._strips[y : y + 1]))]
         if changed:
             self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
 
     def render_line(self, y: int) -> Strip:
-        if y >= len(self._strips):
-            return Strip.blank(self.size.width, self.rich_style)
-        index, line = self._places[y]
-        return self._strips[y].apply_style(self.rich_style).apply_offsets(0, index * _STRIDE + line)
+        return self._strips[y] if y < len(self._strips) else Strip.blank(self.size.width, self.rich_style)
 
     def scroll_lines(self, lines: int) -> None:
         if self._places:
@@ -161,10 +179,6 @@ class LineView(Widget):
             entry.set_open(not entry.is_open)
             self.redraw()
 
-    @property
-    def _text_width(self) -> int:
-        return max(8, self.size.width - self._margin - 2)
-
     def _lines(self, index: int) -> list[Strip]:
         entry = self.entries[index]
         key = (self._text_width, entry.version)
@@ -189,24 +203,20 @@ class LineView(Widget):
         *_, top = (0, 0), *islice(self._backward((len(self.entries), 0)), self.size.height)
         return top
 
-    def _row(self, y: int, place: Place) -> Strip:
-        index, line = place
-        entry, text = self.entries[index], self._lines(index)[line]
-        is_pointed_at = index == self.cursor and line >= entry.is_spaced
-        margin = entry.margin if line == entry.is_spaced else ""
-        row = Strip(
-            [
-                Segment("▌" if is_pointed_at else " ", Style(color=palette.ACCENT)),
-                *text.adjust_cell_length(self._text_width, Style()),
-                Segment(margin.rjust(self._margin), Style(color=palette.MUTED)),
-                Segment("┃" if y == self._thumb else " ", Style(color=palette.MUTED)),
-            ]
-        )
-        for match in re.finditer(re.escape(self.sought), row.text, re.I) if self.sought else ():
-            row = _restyled(row, *match.span(), _FOUND)
-        if self.text_selection and (span := self.text_selection.get_span(index * _STRIDE + line)):
-            row = _restyled(row, span[0], len(text.text) + 1 if span[1] < 0 else span[1], _SELECTED)
-        return row
+    def _looks(self) -> Iterator[_Look]:
+        width, selection, thumb = self._text_width, self.text_selection, self._thumb if self._places else None
+        for row, (index, line) in enumerate(self._places):
+            entry, y = self.entries[index], index * _STRIDE + line
+            yield _Look(
+                y,
+                tuple(self._lines(index)[line]),
+                width,
+                "▌" if index == self.cursor and line >= entry.is_spaced else " ",
+                (entry.margin if line == entry.is_spaced else "").rjust(self._margin),
+                "┃" if row == thumb else " ",
+                self.sought,
+                selection.get_span(y) if selection else None,
+            )
 
     @property
     def _thumb(self) -> int | None:
@@ -215,6 +225,22 @@ class LineView(Widget):
         done = (last_line + 1) / len(self._lines(last_index))
         share = (last_index + done) / len(self.entries)
         return None if share >= 1 else int(share * (self.size.height - 1))
+
+
+def _row(look: _Look, base: Style) -> Strip:
+    text = Strip(look.segments)
+    row = Strip(
+        [
+            Segment(look.left, Style(color=palette.ACCENT)),
+            *text.adjust_cell_length(look.width, Style()),
+            Segment(look.margin + look.right, Style(color=palette.MUTED)),
+        ]
+    )
+    for match in re.finditer(re.escape(look.sought), row.text, re.I) if look.sought else ():
+        row = _restyled(row, *match.span(), _FOUND)
+    if span := look.selected:
+        row = _restyled(row, span[0], len(text.text) + 1 if span[1] < 0 else span[1], _SELECTED)
+    return row.apply_style(base).apply_offsets(0, look.y)
 
 
 def _restyled(strip: Strip, start: int, end: int, style: Style) -> Strip:
