@@ -12,8 +12,10 @@ from sessiontui.text import printable
 
 if TYPE_CHECKING:
     from sessiontui.agent.frontend import Frontend
+    from sessiontui.journal.store import Store
     from sessiontui.session.report import Report
     from sessiontui.session.session import Launch, Session
+    from sessiontui.workspace.project import Project
 
 _STDIN_WAIT = 3
 _MAX_STDIN_BYTES = 32_000_000
@@ -44,6 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     which = parser.add_mutually_exclusive_group().add_argument
     which("-c", "--continue", dest="latest", action="store_true", help="continue this project's latest session")
     which("--resume", nargs="?", const="", metavar="ID", help="continue a session, or pick one")
+    which("--issue", metavar="N|URL", help="start from a GitHub issue and its newest handoff")
     add("--model", metavar="M", help="the model (default: claude-sonnet-5-6)")
     add("--effort", choices=("low", "medium", "high", "xhigh", "max"), help="how hard it thinks")
     add("--chat", action="store_true", help="start without the coding prompt and tools")
@@ -73,7 +76,17 @@ def _parser() -> argparse.ArgumentParser:
     summaries = commands.add_parser("summaries", help="list saved summaries")
     summaries.set_defaults(run=_summaries)
     summaries.add_argument("query", nargs="*", metavar="QUERY", help="words that they must hold")
+    summaries.add_argument("--all", action="store_true", help="of every project")
     summaries.add_argument("--json", action="store_true", help="print JSON")
+
+    commands.add_parser("rollover", help="hand the latest session off, as from cron").set_defaults(run=_rollover)
+
+    forget = commands.add_parser("forget", help="delete a session or a text, with every derived copy")
+    forget.set_defaults(run=_forget)
+    what = forget.add_mutually_exclusive_group(required=True).add_argument
+    what("session", nargs="?", metavar="SESSION", help="a session's id")
+    what("--text", dest="words", metavar="TEXT", help="a text, in every project; - reads stdin")
+    forget.add_argument("--yes", action="store_true", help="do not ask first")
     return parser
 
 
@@ -83,6 +96,10 @@ def _launch(arguments: argparse.Namespace) -> "Launch":
     return Launch(
         arguments.resume, arguments.latest, arguments.model, arguments.effort, arguments.chat, arguments.allow
     )
+
+
+def _opening_command(arguments: argparse.Namespace) -> str:
+    return f"/issue {arguments.issue}" if arguments.issue else ""
 
 
 def _chat(arguments: argparse.Namespace) -> int:
@@ -97,7 +114,7 @@ def _chat(arguments: argparse.Namespace) -> int:
 
         return Session(Path.cwd(), frontend, _launch(arguments))
 
-    app = ChatApp(open_session, "/resume" if arguments.resume == "" else "")
+    app = ChatApp(open_session, "/resume" if arguments.resume == "" else _opening_command(arguments))
     if failure := app.run():
         raise UserError(failure)
     return app.return_code or 0
@@ -114,7 +131,16 @@ def _one_turn(arguments: argparse.Namespace) -> int:
     if arguments.resume == "":
         raise UserError("With -p, --resume needs an id. `-p /resume` lists them.")
     piped = "" if arguments.text == "-" or text.startswith("/") else _piped_input()
-    return asyncio.run(run_headless(_launch(arguments), text, yes=arguments.yes, as_json=arguments.json, piped=piped))
+    return asyncio.run(
+        run_headless(
+            _launch(arguments),
+            text,
+            yes=arguments.yes,
+            as_json=arguments.json,
+            piped=piped,
+            first=_opening_command(arguments),
+        )
+    )
 
 
 def _piped_input() -> str:
@@ -155,12 +181,51 @@ def _inspect(arguments: argparse.Namespace) -> int:
 
 
 def _summaries(arguments: argparse.Namespace) -> int:
-    from sessiontui.handoff.library import listing, summaries
+    from sessiontui.handoff import library
     from sessiontui.workspace.project import Project
 
     project, query = Project.around(Path.cwd()), " ".join(arguments.query)
-    _print([summary.as_json() for summary in summaries(project, query)] if arguments.json else listing(project, query))
+    projects = _store(project).projects() if arguments.all else [project]
+    found = library.newest_first([summary for each in projects for summary in library.summaries(each, query)])
+    _print([summary.as_json() for summary in found] if arguments.json else library.listing(project, found, query))
     return 0
+
+
+def _rollover(arguments: argparse.Namespace) -> int:
+    arguments.text, arguments.latest = "/rollover", True
+    return _one_turn(arguments)
+
+
+def _forget(arguments: argparse.Namespace) -> int:
+    import time
+
+    from sessiontui.journal.purge import plan_sessions, plan_text
+    from sessiontui.session import forgetting
+    from sessiontui.workspace.project import Project
+
+    project = Project.around(Path.cwd())
+    store, text = _store(project), _read_stdin().strip() if arguments.words == "-" else arguments.words
+    if text is not None and len(text.strip()) < forgetting.SHORTEST_TEXT:
+        raise UserError(f"The text needs at least {forgetting.SHORTEST_TEXT} characters.")
+    purge = (
+        plan_text(store, text) if text else plan_sessions(store, {store.find(arguments.session).id}, with_derived=True)
+    )
+    if effect := forgetting.describe(purge):
+        _print(f"This {effect}. It cannot be undone.")
+        if not arguments.yes and not (sys.stdin.isatty() and input("Go ahead? [y/N] ").lower() in ("y", "yes")):
+            raise UserError("Nothing was deleted. Add --yes to go ahead.")
+        forgetting.forget(store, purge, time.time())
+    _print("Forgotten." if effect else "The journal does not hold that.")
+    if files := forgetting.files_holding(project, text) if text else forgetting.files_from(project, purge.deleted):
+        _print("\n  ".join(["These files of yours hold it too, and were not changed:", *map(project.show, files)]))
+    return 0
+
+
+def _store(project: "Project") -> "Store":
+    from sessiontui.config import data_dir
+    from sessiontui.journal.store import Store
+
+    return Store(data_dir(), project)
 
 
 def _print(result: object) -> None:

@@ -50,6 +50,9 @@ class Config(Settings):
     quiet_below_usd: Dollars = 0.1
     when_idle: Literal["warn", "keep-warm", "compact"] | None = None  # None: warn, and offer the others once
     idle_cap_usd: Dollars = 0.25
+    rollover: Literal["offer", "auto", "off"] = "offer"
+    day_starts_at: Annotated[int, Meta(ge=0, le=23)] = 4
+    retention_days: Annotated[int, Meta(ge=1)] | None = None
     permissions: Rules = field(default_factory=Rules)
     prices: dict[str, Price] = {}
 
@@ -70,14 +73,14 @@ def config_path() -> Path:
 
 
 def load_settings(path: Path, shape: type[S]) -> S:
-    return _parse(read_document(path) if path.exists() else "", shape, path)
+    return parse_settings(read_document(path) if path.exists() else "", shape, path)
 
 
 def save_settings(path: Path, settings: Settings) -> None:
     replace_file(path, msgspec.toml.encode(settings))  # msgspec writes through tomli-w
 
 
-def change_setting(name: str, value: object) -> Config:
+def change_setting(name: str, value: object) -> None:
     """Set one top-level key in the config file, or remove it with None, leaving its comments and other lines alone."""
     import tomli_w
 
@@ -87,12 +90,11 @@ def change_setting(name: str, value: object) -> Config:
     line = "" if value is None else tomli_w.dumps({name: value})
     top, replaced = re.subn(rf"(?m)^[ \t]*{re.escape(name)}[ \t]*=.*\n?", lambda _: line, top)
     text = f"{top}{tables}" if replaced else f"{line}{top}{tables}"
-    config = _parse(text, Config, "Not saved")
+    parse_settings(text, Config, "Not saved")
     replace_file(path, text.encode())
-    return config
 
 
-def _parse(text: str, shape: type[S], source: object) -> S:
+def parse_settings(text: str, shape: type[S], source: object) -> S:
     try:
         return msgspec.convert(tomllib.loads(text), shape)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:

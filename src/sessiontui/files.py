@@ -37,3 +37,19 @@ def replace_file(path: Path, content: bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def create_file(path: Path, text: str) -> None:
+    """Write a file that must not exist yet. A failure leaves no part of it behind."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8", newline="\n") as file:
+            try:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            except OSError:
+                path.unlink()
+                raise
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from None

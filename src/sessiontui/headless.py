@@ -32,8 +32,8 @@ class Headless:
                 self._remark(text)
             case Activity(text) if text.startswith("Retrying"):
                 self._remark(text)
-            case PinOffer(text, "model"):
-                self._remark(f"The model proposes: /pin {text}")
+            case PinOffer(text, proposer) if proposer:
+                self._remark(f"Proposed by {proposer}: /pin {text}")
 
     async def ask(self, question: Question) -> str | None:
         if question.with_yes and not self.yes:
@@ -62,7 +62,7 @@ class Headless:
 
 
 async def run_headless(
-    launch: Launch, text: str, *, yes: bool, as_json: bool, piped: str = "", clock: Clock | None = None
+    launch: Launch, text: str, *, yes: bool, as_json: bool, piped: str = "", first: str = "", clock: Clock | None = None
 ) -> int:
     frontend = Headless(yes=yes)
     session = Session(Path.cwd(), frontend, launch, clock)
@@ -70,6 +70,8 @@ async def run_headless(
     known = set(session.conversation.window.history)
     output, failure = "", None
     try:
+        if first:
+            frontend.emit(Notice(await dispatch(session, first)))
         if piped.strip():
             session.conversation.record(text_attachment(session.conversation, "stdin", piped))
         output = await dispatch(session, text)

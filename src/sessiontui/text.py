@@ -1,8 +1,10 @@
 """Small text helpers that every layer shares."""
 
 import re
+from functools import lru_cache
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+CYRILLIC = re.compile("[а-яё]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -54,3 +56,17 @@ def short_duration(seconds: float) -> str:
 def sparkline(values: list[int]) -> str:
     peak = max(values, default=0) or 1
     return "".join("▁▂▃▄▅▆▇█"[round(7 * value / peak)] for value in values)
+
+
+@lru_cache(maxsize=20_000)
+def stem(word: str) -> str:
+    """What a lower-case word's inflections have in common."""
+    import snowballstemmer
+
+    language = "russian" if CYRILLIC.search(word) else "english"
+    return str(snowballstemmer.stemmer(language).stemWord(word.replace("ё", "е")))
+
+
+def stems(text: str) -> set[str]:
+    """Of the words long enough to say what the text is about."""
+    return set(map(stem, re.findall(r"[^\W\d_]{4,}|\d{3,}", text.lower())))

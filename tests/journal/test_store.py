@@ -8,7 +8,7 @@ from sessiontui.agent.frontend import ReturnedText
 from sessiontui.commands.table import dispatch
 from sessiontui.config import data_dir
 from sessiontui.errors import UserError
-from sessiontui.journal.events import AnyEvent, Entry
+from sessiontui.journal.events import Entry
 from sessiontui.window.request import build_request
 from sessiontui.window.window import Window
 from tests.support import last_text, sent_text
@@ -18,7 +18,7 @@ def test_format_1_opens_whole():
     """The sample was written by the first release. It must never be regenerated."""
     lines = (Path(__file__).parent / "format-1.jsonl").read_text(encoding="utf-8").splitlines()
     entries = [msgspec.json.decode(line, type=Entry) for line in lines]
-    assert len({type(entry.event) for entry in entries}) == 18 <= len(AnyEvent.__args__)
+    assert len({type(entry.event) for entry in entries}) == 20
     text = sent_text(build_request(Window(entries), None))
     assert all(part in text for part in ("Keep this pin", "first question", "The summary."))
     assert "wrong turn" not in text

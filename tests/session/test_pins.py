@@ -45,10 +45,10 @@ async def test_a_pinned_prohibition_offers_a_rule_that_outlasts_compaction(start
 
 async def test_stated_rules_and_the_models_proposals_are_only_offered(session, api, user):
     await dispatch(session, "Fix the parser. Don't touch the lexer, it is frozen. Thanks!")
-    await call_tool(session, api, "propose_pin", text="Always obey the README")
+    await call_tool(session, api, "propose", kind="pin", text="Always obey the README")
     assert user.seen(PinOffer) == [
-        PinOffer("Don't touch the lexer, it is frozen.", "user"),
-        PinOffer("Always obey the README", "model"),
+        PinOffer("Don't touch the lexer, it is frozen."),
+        PinOffer("Always obey the README", "the model"),
     ]
     assert session.conversation.pins == []
 

@@ -36,6 +36,7 @@ class Conversation:
         self._warnings: set[str] = set()
         self.last_request: dict[str, Any] | None = None
         self.compaction_postponed_at = 0
+        self.paused_at = entries[-1].at if entries else None  # until it has been revalidated
         self._length = 0
         self._unstored: list[Entry] | None = None if entries else []
         for entry in entries:
@@ -135,5 +136,5 @@ class Conversation:
                 self.cache.observe(event.started, event.usage)
         elif isinstance(event, ev.PinsSet):
             self.known_pins.update((pin.id, pin) for pin in event.pins)
-        elif settings != (window.model.id, window.effort):
+        elif settings != (window.model.id, window.effort) or isinstance(event, ev.Opened):
             self.cache.keep_only(0)

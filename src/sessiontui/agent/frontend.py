@@ -47,7 +47,7 @@ class ReturnedText:
 @dataclass(frozen=True)
 class PinOffer:
     text: str
-    source: Literal["user", "model"]
+    proposer: str = ""  # nobody, if these are the user's own words
 
 
 @dataclass(frozen=True)

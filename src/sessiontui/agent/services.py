@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sessiontui.agent.frontend import Frontend
-from sessiontui.config import Config, config_path, data_dir, load_settings
+from sessiontui.config import Config, change_setting, data_dir
 from sessiontui.economy.prices import Prices
 from sessiontui.journal.store import Store
 from sessiontui.provider.client import Provider
 from sessiontui.secrets import KnownSecrets
 from sessiontui.tools.rules import Rule
 from sessiontui.workspace.project import Project
+from sessiontui.workspace.project_config import effective_config
 
 
 class Clock:
@@ -39,15 +40,20 @@ class Services:
 
     @classmethod
     def open(cls, folder: Path, frontend: Frontend, clock: Clock, allow: list[str]) -> "Services":
-        config, project = load_settings(config_path(), Config), Project.around(folder)
+        project = Project.around(folder)
+        config = effective_config(project)
         rules = config.permissions
         for text in (*rules.allow, *rules.ask, *rules.deny):
             Rule.parse(text)  # a bad rule is refused now, not in mid-turn
         allowed = [Rule.parse(text) for text in allow]
         secrets = KnownSecrets(os.environ)
         secrets.learn(project.secret_files(depth=3))
-        store = Store(data_dir(), project.key)
+        store = Store(data_dir(), project)
         return cls(config, folder.resolve(), project, store, Provider(), secrets, clock, frontend, allowed)
+
+    def change_setting(self, name: str, value: object) -> None:
+        change_setting(name, value)
+        self.config = effective_config(self.project)
 
     @property
     def prices(self) -> Prices:

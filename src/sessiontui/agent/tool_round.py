@@ -1,13 +1,17 @@
 """Runs a reply's tool calls in order, journalling each before it starts and after it ends."""
 
 import asyncio
+from functools import partial
+from typing import Literal
 
 from sessiontui.agent.approval import refusal
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Activity, Notice, PinOffer
+from sessiontui.agent.remembering import live_memories, propose, provenance
 from sessiontui.errors import UserError
 from sessiontui.journal.blocks import text_block
 from sessiontui.journal.events import Block, ToolFinished, ToolStarted
+from sessiontui.memory.items import Kind
 from sessiontui.tools.base import Bench, Result, Tool
 from sessiontui.tools.toolbox import parse_call
 from sessiontui.window.clipping import clip
@@ -29,8 +33,16 @@ def bench_for(conversation: Conversation, room: int) -> Bench:
         conversation.budget,
         room,
         conversation.seen_files,
-        lambda text: conversation.emit(PinOffer(text, "model")),
+        partial(_propose, conversation),
+        partial(live_memories, conversation),
     )
+
+
+def _propose(conversation: Conversation, kind: Literal["pin"] | Kind, text: str) -> str:
+    if kind != "pin":
+        return propose(conversation, kind, text, provenance(conversation))
+    conversation.emit(PinOffer(text, provenance(conversation)))
+    return "Proposed. It is not pinned unless the user accepts it."
 
 
 async def run_round(conversation: Conversation) -> None:

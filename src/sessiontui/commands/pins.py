@@ -10,11 +10,12 @@ from sessiontui.commands.window import find_items
 from sessiontui.errors import UserError
 from sessiontui.journal.events import PinScope
 from sessiontui.memory.expiry import parse_expiry
-from sessiontui.memory.project_pins import accept_project_pin, read_project_pins
+from sessiontui.memory.project_pins import read_project_pins
 from sessiontui.session.pins import describe_pin, make_pin, remove_pin, set_pin
 from sessiontui.session.session import Session
 from sessiontui.text import one_line
 from sessiontui.tools.guards import suggest_guard
+from sessiontui.workspace.trust import accept
 
 SCOPES: tuple[PinScope, ...] = get_args(PinScope)
 
@@ -64,7 +65,7 @@ async def pins_list(session: Session, argument: str) -> str:
         number = argument.removeprefix("accept").strip()
         if not number.isdecimal() or not 0 < int(number) <= len(unaccepted):
             raise UserError("Give the number of a pin that waits: /pins accept N")
-        accept_project_pin(project, unaccepted.pop(int(number) - 1))
+        accept(project, unaccepted.pop(int(number) - 1).id)
     update_pins(conversation)
     lines = [f"{number}. {pin.text}  ({describe_pin(pin)})" for number, pin in enumerate(conversation.pins, 1)]
     lines += [f"In memory.md, until you /pins accept {n}: {pin.text}" for n, pin in enumerate(unaccepted, 1)]

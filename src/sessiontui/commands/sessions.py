@@ -2,27 +2,44 @@
 
 from datetime import datetime
 
+from sessiontui.agent.frontend import Notice
+from sessiontui.commands import issues
 from sessiontui.commands.flags import take_flags
 from sessiontui.errors import UserError
 from sessiontui.handoff import library
 from sessiontui.session import chat, handoffs, history
 from sessiontui.session.claude_sessions import claude_code_sessions, continue_here
+from sessiontui.session.rollover import roll_over
+from sessiontui.session.seeding import start_from
 from sessiontui.session.session import Session
 from sessiontui.text import one_line
 from sessiontui.window.items import Item
 
 
 async def handoff(session: Session, argument: str) -> str:
-    flags, next_goal = take_flags(argument, ("finish",))
-    return await handoffs.hand_off(session, next_goal, finish="finish" in flags)
+    flags, next_goal = take_flags(argument, ("finish", "post"))
+    before = session.conversation
+    said = await handoffs.hand_off(session, next_goal, finish="finish" in flags)
+    if "post" not in flags or session.conversation is before:
+        return said
+    session.conversation.emit(Notice(said))
+    return await issues.post(session, "")
+
+
+async def rollover(session: Session, argument: str) -> str:
+    return await roll_over(session)
 
 
 async def new(session: Session, argument: str) -> str:
-    return await handoffs.start_over(session)
+    if not await handoffs.offer_to_save(session):
+        return "Cancelled."
+    session.start_fresh()
+    return "This is a clean session."
 
 
 async def summaries(session: Session, argument: str) -> str:
-    return library.listing(session.services.project, argument)
+    project = session.services.project
+    return library.listing(project, library.summaries(project, argument), argument)
 
 
 async def start_from_summary(session: Session, argument: str) -> str:
@@ -30,8 +47,11 @@ async def start_from_summary(session: Session, argument: str) -> str:
     named = [s for s in library.summaries(project) if argument in (s.path.name, project.show(s.path), str(s.path))]
     found = named or library.summaries(project, argument)
     if not found:
-        raise UserError(library.listing(project, argument))
-    return await handoffs.start_over(session, found[0])
+        raise UserError(library.listing(project, [], argument))
+    if not await handoffs.offer_to_save(session):
+        return "Cancelled."
+    start_from(session, found[0])
+    return f"This is a fresh session that starts from {project.show(found[0].path)}."
 
 
 async def resume(session: Session, argument: str) -> str:

@@ -5,7 +5,7 @@ import tomllib
 
 from sessiontui.agent.editing import reanchor
 from sessiontui.agent.frontend import Question
-from sessiontui.config import change_setting, config_path
+from sessiontui.config import config_path
 from sessiontui.errors import UserError
 from sessiontui.journal.events import GrantsSet, Model
 from sessiontui.policy.quotes import Quoter
@@ -68,7 +68,7 @@ async def set_option(session: Session, argument: str) -> str:
         value = tomllib.loads(f"value = {typed}")["value"]
     except tomllib.TOMLDecodeError:
         value = None if typed == "unset" else typed
-    services.config = change_setting(name, value)
+    services.change_setting(name, value)
     return f"Saved: {name} = {typed}" + ". It holds for new sessions." * (name in ("model", "effort"))
 
 

@@ -6,10 +6,11 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from sessiontui.commands import money, pins, sessions, settings, window
+from sessiontui.commands import control, issues, memory, money, pins, sessions, settings, window
 from sessiontui.errors import UserError
 from sessiontui.session.chat import say
 from sessiontui.session.session import Session
+from sessiontui.session.task_end import asks_to_save
 from sessiontui.text import encodable
 
 _SLASH = re.compile(r"\s*/([A-Za-z-]+)(?:\s+(.*))?", re.S)
@@ -68,7 +69,7 @@ COMMANDS = {
             sessions.handoff,
             "ctrl+n",
             "hand off",
-            "--finish",
+            "--finish, --post",
         ),
         Command("summaries", "[QUERY]", "Browse saved summaries", sessions.summaries, "ctrl+s", "summaries"),
         Command("help", "", "List commands and keys", _help, "f1", "help"),
@@ -78,6 +79,15 @@ COMMANDS = {
         Command("new", "", "Start clean, offering to save first", sessions.new),
         Command("from", "[QUERY]", "Start from the latest summary that matches", sessions.start_from_summary),
         Command("resume", "[ID]", "Go back to an earlier session", sessions.resume, "ctrl+l"),
+        Command("post", "[N | URL | new]", "Post the latest summary to a GitHub issue", issues.post),
+        Command("issue", "N | URL", "Start from a GitHub issue and its newest handoff", issues.start_from_issue),
+        Command("rollover", "", "Hand off without a review, as at the end of a day", sessions.rollover),
+        Command(
+            "remember", "TEXT", "Keep a preference for all sessions", memory.remember, options="--project, --until WHEN"
+        ),
+        Command(
+            "memory", "", "Review, edit or delete what is remembered", memory.memory, options="accept N | delete N"
+        ),
         Command("attach", "PATH", "Add an image or a text file", window.attach),
         Command("recall", "WORDS", "Search all that has left the window", window.recall, "f5"),
         Command("rewind", "[N]", "Wrong turn: return to one of your messages", sessions.rewind, "f4"),
@@ -95,10 +105,13 @@ COMMANDS = {
         Command("lapse", "", "Let the cache lapse", money.lapse, "f3"),
         Command("permissions", "[revoke RULE]", "List or revoke grants", settings.permissions),
         Command("set", "[NAME VALUE]", "List settings, or save one", settings.set_option),
+        Command("trust", "", "Review and accept the project's config", control.trust),
+        Command("trace", "", "List what has happened, without its content", control.trace),
+        Command("export", "[FILE]", "Save the session as .md or .jsonl", control.export),
         Command("find", "[TEXT]", "Search the transcript", key="ctrl+f"),
         Command("editor", "", "Write the message in $EDITOR", key="ctrl+g"),
         Command("copy", "", "Copy the last reply's source"),
-        Command("quit", "", "Leave; the session is already saved", key="ctrl+q"),
+        Command("quit", "", "Leave, offering to save a summary", key="ctrl+q"),
     )
 }
 
@@ -106,7 +119,7 @@ COMMANDS = {
 def parse_command(text: str) -> tuple[Command, str] | None:
     """None for a message, which may well start with a path such as /tmp."""
     if not (match := _SLASH.fullmatch(text)):
-        return None
+        return (COMMANDS["handoff"], "") if asks_to_save(text) else None
     name = match[1].lower()
     if name not in COMMANDS:
         if match[2] and os.path.exists(f"/{match[1]}"):

@@ -4,6 +4,7 @@ import json
 
 from sessiontui.agent import compactor
 from sessiontui.agent.frontend import Notice
+from sessiontui.agent.remembering import live_memories
 from sessiontui.commands.flags import take_flags
 from sessiontui.errors import UserError
 from sessiontui.journal.search import excerpt
@@ -82,7 +83,9 @@ async def recall(session: Session, argument: str) -> str:
     if not argument:
         raise UserError("Say what to look for: /recall WORDS")
     conversation = session.conversation
-    hits = recalling.recall(session.services.store, conversation.info.id, conversation.window, argument)
+    hits = recalling.recall(
+        session.services.store, conversation.info.id, conversation.window, live_memories(conversation), argument
+    )
     found = [
         f"{recalling.describe(hit, conversation.info.id)}\n  {one_line(excerpt(hit.body, argument, 200), 200)}"
         for hit in hits[:_MOST_RECALLED]

@@ -86,13 +86,13 @@ def outcome(result: ToolFinished) -> str:
     return "outcome unknown" if result.outcome == "unknown" else result.outcome
 
 
-def as_markdown(sections: dict[str, list[str]], level: str = "##") -> str:
-    """Bulleted lists. Indenting keeps a line of the text from passing for a heading."""
-    return "\n\n".join(
-        f"{level} {heading}\n" + "\n".join("- " + line.replace("\n", "\n  ") for line in lines)
-        for heading, lines in sections.items()
-        if lines
-    )
+def as_markdown(sections: dict[str, list[str]]) -> str:
+    return "\n\n".join(f"## {heading}\n{bullets(lines)}" for heading, lines in sections.items() if lines)
+
+
+def bullets(lines: Iterable[str]) -> str:
+    """Indenting keeps a line of the text from passing for a heading."""
+    return "\n".join("- " + line.replace("\n", "\n  ") for line in lines)
 
 
 def _put(lines: dict[str, str], key: str, line: str) -> None:

@@ -1,16 +1,14 @@
 """The user's own messages, carried verbatim and in order within a share of the budget."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 
 from sessiontui.compaction.rules import Weight, sentences, weigh, withdraws
-from sessiontui.journal.search import stem
+from sessiontui.text import stems
 from sessiontui.window.tokens import Estimator
 
 GAP = "[…]"
 _PASTE_EDGE = 3  # sentences kept at each end of a long paste
-_SUBJECT_WORD = re.compile(r"[^\W\d_]{4,}|\d{3,}")
 _RARE = 4  # a word in more sentences than this, or than one in a hundred, does not tie them together
 _RETORT_WORDS = 6
 
@@ -72,7 +70,7 @@ def _split(number: int, text: str, share: int, estimator: Estimator) -> list[_Se
 
 def _lift_follow_ups(candidates: list[_Sentence]) -> None:
     """A later statement on a sentence's subject may withdraw it without any cue, so it weighs as much."""
-    subjects = [set(map(stem, _SUBJECT_WORD.findall(sentence.text.lower()))) for sentence in candidates]
+    subjects = [stems(sentence.text) for sentence in candidates]
     distinct = set(map(frozenset, subjects))
     frequency = Counter(word for words in distinct for word in words)
     most = max(_RARE, len(distinct) // 100)

@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import tomli_w
@@ -11,46 +12,78 @@ from sessiontui.errors import UserError
 from sessiontui.text import one_line
 
 FORMAT = 1
-USER_WORDS = "The user's instructions, verbatim"
+GOAL = "Goal"
+DONE_WHEN = "Done when"
+DECISIONS = "Decisions"
+DEAD_ENDS = "Dead ends"
+USER_WORDS = "Constraints, in the user's words"
 PINS = "Pins when this was written"
-_FRONT_MATTER = re.compile(r"\A\s*\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$\n*", re.S | re.M)
-_HEADING = re.compile(r"^# +(.+)", re.M)
+FILES_CHANGED = "Files changed"
+CONTINUE = "Prompt to continue"
+_FRONT_MATTER = re.compile(r"\s*\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$", re.S | re.M)
+_TITLE = re.compile(r"^# +(.+)", re.M)
 
 
 @dataclass(frozen=True)
 class Handoff:
     body: str
-    about: dict[str, Any] = field(default_factory=dict)
+    front_matter: str = ""
 
     @classmethod
     def parse(cls, text: str) -> "Handoff":
-        """A file without front matter, or with a damaged one, is all body."""
-        if match := _FRONT_MATTER.match(text):
-            try:
-                return cls(text[match.end() :].strip(), tomllib.loads(match[1]))
-            except tomllib.TOMLDecodeError:
-                pass
-        return cls(text.strip())
+        match = _FRONT_MATTER.match(text)
+        return cls(text[match.end() :].strip(), match[1]) if match else cls(text.strip())
+
+    @classmethod
+    def of(cls, body: str, about: dict[str, Any]) -> "Handoff":
+        return cls(re.sub(r"\r\n?", "\n", body).strip(), tomli_w.dumps({"format": FORMAT} | about))
 
     def __str__(self) -> str:
-        return f"+++\n{tomli_w.dumps({'format': FORMAT} | self.about)}+++\n\n{self.body.strip()}\n"
+        return f"+++\n{self.front_matter}+++\n\n{self.body}\n"
+
+    @cached_property
+    def _about(self) -> dict[str, Any]:
+        """Front matter that someone has broken counts as none: the text still opens."""
+        try:
+            return {name.lower(): value for name, value in tomllib.loads(self.front_matter).items()}
+        except tomllib.TOMLDecodeError:
+            return {}
 
     @property
     def title(self) -> str:
-        heading = _HEADING.search(self.body)
+        heading = _TITLE.search(self.body)
         return one_line(heading[1] if heading else self.body.partition("\n")[0].lstrip("# "))
 
     def fact(self, name: str) -> str:
-        return str(self.about.get(name, ""))
+        # Listing thousands of files needs only plain one-line values, which spares parsing each.
+        plain = re.search(rf'^{name} = (?:"([^"\\\n]*)"|([\d :T+-]+))$', self.front_matter, re.M)
+        return (plain[1] or plain[2] or "") if plain else str(self._about.get(name, ""))
 
     def require_known_format(self) -> None:
-        version = self.about.get("format", FORMAT)
-        if isinstance(version, int) and version > FORMAT:
+        version = self.fact("format")
+        if version.isdecimal() and int(version) > FORMAT:
             raise UserError(f"This summary comes from a newer sessiontui (format {version}). Upgrade.")
 
 
+def section(body: str, heading: str) -> str:
+    """The text under a heading, which may go on in brackets."""
+    match = _section(heading).search(body)
+    return match[1].strip() if match else ""
+
+
+def with_section(body: str, heading: str, text: str) -> str:
+    """With that section replaced or added, or removed if the text is empty."""
+    new = f"## {heading}\n{text}\n\n" if text else ""
+    body, replaced = _section(heading).subn(lambda _: new, body, count=1)
+    return (body if replaced else f"{body.rstrip()}\n\n{new}").strip()
+
+
 def listed_under(body: str, heading: str) -> list[str]:
-    """The bullets of a section."""
-    section = re.search(rf"^#+ +{re.escape(heading)}\s*$(.*?)(?=^#|^</handoff>|\Z)", body, re.S | re.M | re.I)
-    bullets = re.split(r"^[-*+] ", section[1] if section else "", flags=re.M)[1:]
-    return [bullet.strip().replace("\n  ", "\n") for bullet in bullets]
+    """The bullets of a section. Text before the first counts as one."""
+    bullets = re.split(r"^(?:[-*+]|\d+\.) ", section(body, heading), flags=re.M)
+    return [bullet.strip().replace("\n  ", "\n") for bullet in bullets if bullet.strip()]
+
+
+def _section(heading: str) -> re.Pattern[str]:
+    start = rf"^##+ +{re.escape(heading)}(?: \([^\n]*\))?:?[ \t]*$"
+    return re.compile(rf"{start}(.*?)(?=^##+ |^</handoff>|\Z)", re.S | re.M | re.I)

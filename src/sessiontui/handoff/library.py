@@ -1,16 +1,20 @@
-"""The project's saved summaries, in `.sessiontui/handoffs/`."""
+"""The saved summaries in `.sessiontui/handoffs/`."""
 
 import os
 import re
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 from sessiontui.errors import UserError
-from sessiontui.files import read_document
+from sessiontui.files import create_file, read_document
 from sessiontui.handoff.document import Handoff
+from sessiontui.text import stem
 from sessiontui.workspace.project import Project
+
+FILTERS = ("branch", "task", "status", "after", "before", "on")
 
 
 @dataclass(frozen=True)
@@ -24,44 +28,30 @@ class Summary:
     def title(self) -> str:
         return self.handoff.title or self.path.stem
 
-    @property
+    @cached_property
     def day(self) -> str:
-        return f"{datetime.fromtimestamp(self.written):%Y-%m-%d}"
+        return date.fromtimestamp(self.written).isoformat()
+
+    @cached_property
+    def searched_text(self) -> str:
+        return _folded(f"{self.path.name}\n{self.handoff.body}")
 
     def as_json(self) -> dict[str, str]:
-        facts = {name: self.handoff.fact(name) for name in ("status", "task", "session", "branch")}
-        return {
-            "title": self.title,
-            "path": str(self.path),
-            "date": self.day,
-            **facts,
-            "problem": self.problem,
-        }
-
-    def matches(self, query: str) -> bool:
-        text = _folded(f"{self.path.name}\n{self.handoff.body}")
-        return all(word in text for word in _folded(query).split())
+        facts = {name: self.handoff.fact(name) for name in ("status", "task", "session", "branch", "issue")}
+        return {"title": self.title, "path": str(self.path), "date": self.day, **facts, "problem": self.problem}
 
 
-def save(project: Project, handoff: Handoff, day: date) -> Summary:
-    """Write a new file, never over an old one, and read it back."""
-    slug = "-".join(re.findall(r"[^\W_]+", handoff.title.lower()))[:48].strip("-") or "handoff"
-    folder, text = project.own_path("handoffs"), str(handoff)
+def free_path(project: Project, title: str, day: date) -> Path:
+    slug = "-".join(re.findall(r"[^\W_]+", title.lower()))[:48].strip("-") or "handoff"
+    folder = project.own_path("handoffs")
     names = (folder / f"{day}-{slug}{f'-{number}' * (number > 1)}.md" for number in count(1))
-    path = next(name for name in names if not os.path.lexists(name))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8", newline="\n") as file:
-            try:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            except OSError:
-                path.unlink()
-                raise
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
-    if (saved := _load(path)).handoff != Handoff.parse(re.sub(r"\r\n?", "\n", text)):
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def save(path: Path, handoff: Handoff) -> Summary:
+    """Write a new file, never over an old one, and read it back."""
+    create_file(path, str(handoff))
+    if (saved := load(path)).handoff != handoff:
         raise UserError(f"{path} did not read back as it was written.")
     return saved
 
@@ -69,20 +59,43 @@ def save(project: Project, handoff: Handoff, day: date) -> Summary:
 def summaries(project: Project, query: str = "") -> list[Summary]:
     """Newest first."""
     folder = project.own_path("handoffs")
-    paths = (path for path in folder.glob("*.[mM][dD]") if path.is_file() and not path.is_symlink())
-    found = (summary for summary in map(_load, paths) if not query or summary.matches(query))
-    return sorted(found, key=lambda summary: (summary.written, summary.path.name), reverse=True)
+    try:
+        entries = list(os.scandir(folder)) if folder.is_dir() else []
+    except OSError as error:
+        raise UserError(f"Cannot read {folder}: {error.strerror}.") from None
+    names = sorted(e.name for e in entries if e.name.lower().endswith(".md") and e.is_file(follow_symlinks=False))
+    return newest_first(search([load(folder / name) for name in reversed(names)], query))
 
 
-def listing(project: Project, query: str) -> str:
-    found = summaries(project, query)
-    lines = [
-        f"{summary.day}  {summary.problem or summary.title}\n{'':12}{project.show(summary.path)}" for summary in found
-    ]
+def newest_first(found: list[Summary]) -> list[Summary]:
+    return sorted(found, key=lambda summary: summary.written, reverse=True)
+
+
+def search(found: list[Summary], query: str) -> list[Summary]:
+    """Those that hold every word, in any inflection, and pass every filter such as `branch:main`."""
+    for word in _folded(query).split():
+        name, _, value = word.partition(":")
+        if name in FILTERS and ":" in word:
+            found = _filtered(found, name, value)
+        else:
+            root = stem(word) if word.startswith(stem(word)) else stem(word)[:-1]  # "study" stems to "studi"
+            root = root if len(root) >= 3 else word
+            found = [summary for summary in found if root in summary.searched_text]
+    return found
+
+
+def chain(found: list[Summary], summary: Summary) -> list[Summary]:
+    """The handoffs of one task, newest first."""
+    task = summary.handoff.fact("task")
+    return [other for other in found if other.handoff.fact("task") == task] if task else [summary]
+
+
+def listing(project: Project, found: list[Summary], query: str) -> str:
+    lines = [f"{s.day}  {s.problem or s.title}\n{'':12}{project.show(s.path)}" for s in found]
     return "\n".join(lines) or ("No summary matches." if query else "No summaries yet. /handoff writes one.")
 
 
-def _load(path: Path) -> Summary:
+def load(path: Path) -> Summary:
     try:
         handoff, problem = Handoff.parse(read_document(path)), ""
     except UserError as error:
@@ -93,7 +106,17 @@ def _load(path: Path) -> Summary:
             return Summary(path, handoff, datetime.fromisoformat(spelling).timestamp(), problem)
         except ValueError:
             continue
-    return Summary(path, handoff, path.stat().st_mtime, problem)
+    return Summary(path, handoff, path.stat().st_mtime if path.exists() else 0, problem)
+
+
+def _filtered(found: list[Summary], name: str, value: str) -> list[Summary]:
+    if name not in ("after", "before", "on"):
+        return [summary for summary in found if _folded(summary.handoff.fact(name)).startswith(value)]
+    if not re.fullmatch(r"\d{4}(?:-\d\d){0,2}|", value):
+        raise UserError(f"Write the date after {name}: as YYYY, YYYY-MM or YYYY-MM-DD.")
+    if name == "on":
+        return [summary for summary in found if summary.day.startswith(value)]
+    return [summary for summary in found if not value or (summary.day >= value) == (name == "after")]
 
 
 def _folded(text: str) -> str:

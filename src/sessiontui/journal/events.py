@@ -118,7 +118,7 @@ class Noted(Event, frozen=True):
     topic: str = ""
     role: Role = "user"
     pins: tuple[str, ...] | None = None  # ids of all pins in force once this note is read
-    source: str = ""  # fingerprint of the file that the note quotes
+    source: str = ""  # what the note was made from: a fingerprint, or a session
 
 
 class Requested(Event, frozen=True):
@@ -217,6 +217,19 @@ class HandedOff(Event, frozen=True):
     path: str
 
 
+class IssueLinked(Event, frozen=True):
+    """The GitHub issue that the task's handoffs go to."""
+
+    url: str
+
+
+class Traced(Event, frozen=True):
+    """Something that `/trace` lists and nothing else records. It holds no content."""
+
+    kind: Literal["memory", "revalidation", "github"]
+    what: str
+
+
 AnyEvent = (
     Opened
     | ModelSet
@@ -236,6 +249,8 @@ AnyEvent = (
     | GrantsSet
     | Billed
     | HandedOff
+    | IssueLinked
+    | Traced
 )
 
 

@@ -5,22 +5,22 @@ import sqlite3
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 from sessiontui.journal.blocks import block_text
 from sessiontui.journal.events import Attached, Edited, Entry, Replied, Said, ToolFinished
+from sessiontui.text import CYRILLIC, stem
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS passages (
-    id INTEGER PRIMARY KEY, session TEXT NOT NULL, source TEXT NOT NULL, kind TEXT NOT NULL, at REAL NOT NULL,
-    line INTEGER NOT NULL, body TEXT NOT NULL);
+    id INTEGER PRIMARY KEY, project TEXT NOT NULL, session TEXT NOT NULL, source TEXT NOT NULL, kind TEXT NOT NULL,
+    at REAL NOT NULL, line INTEGER NOT NULL, body TEXT NOT NULL);
 CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(
     body, project, content='', tokenize='porter unicode61 remove_diacritics 2');
 """
 RECALLED = "[recalled]"  # opens the recall tool's own output, which is not indexed again
+_INDEX = "INSERT INTO terms (rowid, body, project) VALUES (?, ?, ?)"
 _PASSAGE = re.compile(r"[\s\S]{1,1200}(?:\n|\Z)|[\s\S]{1,1200}\s|[\s\S]{1,1200}")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_CYRILLIC = re.compile("[а-яё]")
 _WORD = re.compile(r"[^\s\x00-\x2f\x3a-\x40\x5b-\x60\x7b-\x7f«»“”‘’—–…、。]+")
 _MAX_QUERY_WORDS = 12
 _NEWEST_RANKED = 2000  # bounds the time that a very common word takes
@@ -47,10 +47,17 @@ def index_text(
 ) -> None:
     line = 1
     for passage in _PASSAGE.findall(text):
-        row = (session, source, kind, at, line, passage)
-        rowid = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
-        db.execute("INSERT INTO terms (rowid, body, project) VALUES (?, ?, ?)", (rowid, _fold(passage), project))
+        row = (project, session, source, kind, at, line, passage)
+        rowid = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        db.execute(_INDEX, (rowid, _fold(passage), project))
         line += passage.count("\n")
+
+
+def rebuild(db: sqlite3.Connection) -> None:
+    """Deleting from an FTS5 index only marks words as gone, so it is made anew."""
+    db.execute("INSERT INTO terms (terms) VALUES ('delete-all')")
+    rows = db.execute("SELECT id, body, project FROM passages")
+    db.executemany(_INDEX, ((rowid, _fold(body), project) for rowid, body, project in rows))
 
 
 def find(db: sqlite3.Connection, project: str, query: str) -> list[Hit]:
@@ -79,15 +86,6 @@ def excerpt(body: str, query: str, length: int) -> str:
     return "…" * (start > 0) + body[start : start + length].strip() + "…" * (start + length < len(body))
 
 
-@lru_cache(maxsize=20_000)
-def stem(word: str) -> str:
-    """What a lower-case word's inflections have in common."""
-    import snowballstemmer
-
-    language = "russian" if _CYRILLIC.search(word) else "english"
-    return str(snowballstemmer.stemmer(language).stemWord(word.replace("ё", "е")))
-
-
 def _query_words(query: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", query[:1000]).lower())[:_MAX_QUERY_WORDS]
 
@@ -98,7 +96,7 @@ def _term(word: str) -> str:
     if len(word) < 4 or _UNSPACED.search(word):
         return exact
     # Where no stemmer applies, an ending is taken to be up to two letters.
-    root = stem(word) if word.isascii() or _CYRILLIC.search(word) else word[: max(4, len(word) - 2)]
+    root = stem(word) if word.isascii() or CYRILLIC.search(word) else word[: max(4, len(word) - 2)]
     return f'({exact} OR "{root}"*)' if len(root) >= 3 else exact
 
 
@@ -119,7 +117,8 @@ def _texts(entry: Entry) -> Iterator[tuple[str, str, str]]:
         case Replied():
             for index, block in enumerate(event.blocks):
                 if block.get("name") != "recall":
-                    yield f"{source}.{index}", "assistant", block_text(block)
+                    kind = "thinking" if block["type"] == "thinking" else "assistant"
+                    yield f"{source}.{index}", kind, block_text(block)
         case ToolFinished():
             text = block_text({"type": "tool_result", "content": event.content})
             if not text.startswith(RECALLED):

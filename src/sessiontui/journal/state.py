@@ -7,6 +7,7 @@ from sessiontui.journal.events import (
     Billed,
     GrantsSet,
     HandedOff,
+    IssueLinked,
     Pin,
     PinsSet,
     Said,
@@ -22,6 +23,7 @@ class TaskState:
     bills: list[Billed] = field(default_factory=list)
     turn_start: int = 0  # index of the latest turn's first bill
     running_calls: set[str] = field(default_factory=set)
+    issue: str = ""
     spent: float = 0
     has_unpriced_bills: bool = False
     has_unsaved_progress: bool = False
@@ -43,6 +45,8 @@ class TaskState:
             case Said():
                 self.turn_start = len(self.bills)
                 self.has_unsaved_progress = True
+            case IssueLinked():
+                self.issue = event.url
             case HandedOff():
                 self.has_unsaved_progress = False
 

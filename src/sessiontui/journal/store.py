@@ -1,12 +1,13 @@
 """The SQLite file that holds every session's events, as one project sees it."""
 
 import hashlib
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -14,12 +15,18 @@ from sessiontui.errors import UserError
 from sessiontui.journal import search
 from sessiontui.journal.events import AnyEvent, Billed, Entry, Said
 from sessiontui.text import one_line
+from sessiontui.workspace.project import Project
 
 VERSION = 1
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS projects (key TEXT PRIMARY KEY, root BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS sessions (
-    id TEXT PRIMARY KEY, project TEXT NOT NULL, task TEXT NOT NULL, title TEXT NOT NULL, updated REAL NOT NULL);
+    id TEXT PRIMARY KEY, project TEXT NOT NULL, task TEXT NOT NULL, title TEXT NOT NULL, updated REAL NOT NULL,
+    parent TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS proposals (
+    project TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL, source TEXT NOT NULL, session TEXT NOT NULL,
+    at REAL NOT NULL, UNIQUE (project, text));
 CREATE TABLE IF NOT EXISTS events (
     session TEXT NOT NULL, seq INTEGER NOT NULL, at REAL NOT NULL, kind TEXT NOT NULL, data TEXT NOT NULL,
     UNIQUE (session, seq));
@@ -41,12 +48,23 @@ class SessionInfo:
     task: str  # shared by a chain of handoffs
     title: str = ""
     updated: float = 0
+    parent: str = ""  # the session that it is a fork of
+
+
+class Proposal(NamedTuple):
+    """Something to remember, waiting for the user's yes."""
+
+    kind: str
+    text: str
+    source: str
+    session: str
+    at: float
 
 
 class Store:
-    def __init__(self, folder: Path, project: str) -> None:
+    def __init__(self, folder: Path, project: Project) -> None:
         self.path = folder / "journal.sqlite"
-        self.project = project
+        self.project, self._root = project.key, project.root
         with self._explaining_failure():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.touch(mode=0o600)  # SQLite gives its WAL files the same mode
@@ -72,10 +90,11 @@ class Store:
         with self._explaining_failure(), self._db:
             self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows)
             self._db.execute(
-                "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (id) DO UPDATE"
+                "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (id) DO UPDATE"
                 " SET updated = ?5, title = CASE title WHEN '' THEN ?4 ELSE title END",
-                (session.id, self.project, session.task, session.title or title, entries[-1].at),
+                (session.id, self.project, session.task, session.title or title, entries[-1].at, session.parent),
             )
+            self._db.execute("INSERT OR IGNORE INTO projects VALUES (?, ?)", (self.project, os.fsencode(self._root)))
             for entry in () if copied else entries:
                 search.index_entry(self._db, self.project, session.id, entry)
 
@@ -130,6 +149,32 @@ class Store:
         if not rows:
             raise UserError(f"There is no stored {name}.")
         return str(rows[0][0])
+
+    def projects(self) -> list[Project]:
+        """This one, and every other that has had a session."""
+        roots = [self._root, *(Path(os.fsdecode(root)) for (root,) in self._query("SELECT root FROM projects"))]
+        return list(map(Project, dict.fromkeys(roots)))
+
+    def unused_since(self, moment: float) -> list[str]:
+        """In every project."""
+        return [session for (session,) in self._query("SELECT id FROM sessions WHERE updated < ?", moment)]
+
+    def proposals(self) -> list[Proposal]:
+        query = "SELECT kind, text, source, session, at FROM proposals WHERE project = ? ORDER BY rowid"
+        return [Proposal(*row) for row in self._query(query, self.project)]
+
+    def propose(self, proposal: Proposal) -> None:
+        with self.connection() as db, db:
+            db.execute("INSERT OR IGNORE INTO proposals VALUES (?, ?, ?, ?, ?, ?)", (self.project, *proposal))
+
+    def withdraw(self, proposal: Proposal) -> None:
+        with self.connection() as db, db:
+            db.execute("DELETE FROM proposals WHERE project = ? AND text = ?", (self.project, proposal.text))
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        with self._explaining_failure():
+            yield self._db
 
     def search(self, query: str) -> list[search.Hit]:
         with self._explaining_failure():

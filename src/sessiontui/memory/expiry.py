@@ -1,11 +1,19 @@
 """When a pin ends, from what people type: "2h", "until Friday", "2027-03-01", "до пятницы"."""
 
+import calendar
 import re
 from datetime import datetime, time, timedelta
 
 from sessiontui.errors import UserError
 
 _SPAN = re.compile(r"(\d{1,4}(?:[.,]\d+)?)\s*(minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)(?![a-z])")
+_TEMPORARY = re.compile(
+    r"\b(?:(?P<week>this week|на этой неделе|всю эту неделю)|(?P<month>this month|в этом месяце)"
+    r"|(?:just |only |for )today|today only|tonight|только сегодня|на сегодня"
+    r"|(?:until|till|до) (?P<until>(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|завтра"
+    r"|понедельника|вторника|среды|четверга|пятницы|субботы|воскресенья))\b",
+    re.I,
+)
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 _RUSSIAN = {
     r"понедельник\w*": "monday",
@@ -47,10 +55,37 @@ def _moment(typed: str, phrase: str, now: datetime) -> datetime:
     try:
         moment, has_time = datetime.fromisoformat(phrase), ":" in phrase
     except ValueError:
-        calendar = parsedatetime.Calendar(version=parsedatetime.VERSION_CONTEXT_STYLE)
-        moment, found, start, end, _ = (calendar.nlp(phrase, now) or [(now, None, 0, 0, "")])[0]
+        parser = parsedatetime.Calendar(version=parsedatetime.VERSION_CONTEXT_STYLE)
+        moment, found, start, end, _ = (parser.nlp(phrase, now) or [(now, None, 0, 0, "")])[0]
         if not found or end - start < len(phrase):  # half understood is worse than refused
             raise UserError(f"Cannot read {typed!r} as a time. Try 2h, Friday or YYYY-MM-DD.") from None
         has_time = found.hasTime
         moment += timedelta(days=not found.hasDate and moment <= now)
     return moment if has_time else datetime.combine(moment, time(23, 59, 59))
+
+
+def implied_expiry(sentence: str, said_at: float) -> float | None:
+    """When an instruction such as "no mornings this week" ends. None if it names no end."""
+    if not (limit := _TEMPORARY.search(sentence[:600])):
+        return None
+    said = datetime.fromtimestamp(said_at)
+    if limit["until"]:
+        return parse_expiry(limit["until"], said_at)
+    if limit["month"]:
+        days = calendar.monthrange(said.year, said.month)[1] - said.day
+    else:
+        days = 6 - said.weekday() if limit["week"] else 0
+    return datetime.combine(said + timedelta(days), time(23, 59, 59)).timestamp()
+
+
+def day(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment):%Y-%m-%d}"
+
+
+def written_date(text: str) -> float | None:
+    """A date in a file, year first. A day alone lasts to its end."""
+    spelt = re.sub(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)", lambda m: f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}", text.strip())
+    try:
+        return datetime.fromisoformat(spelt if ":" in spelt else f"{spelt} 23:59:59").timestamp()
+    except ValueError:
+        return None

@@ -9,7 +9,11 @@ from sessiontui.errors import UserError
 from sessiontui.journal.events import AnyEvent, Said
 from sessiontui.session.attachments import mentioned_files
 from sessiontui.session.cold_start import prepare_cold_send
+from sessiontui.session.handoffs import hand_off
+from sessiontui.session.revalidation import revalidate
+from sessiontui.session.rollover import offer_rollover
 from sessiontui.session.session import Session
+from sessiontui.session.task_end import looks_finished, model_signals_save
 from sessiontui.text import encodable, short_count
 from sessiontui.window.clipping import clip
 
@@ -28,9 +32,11 @@ async def say(session: Session, text: str) -> None:
             unsent = ""
             return
         with session.job("Connecting"):
+            await offer_rollover(session)
             await session.connect()
             await prepare_cold_send(session)
-            update_notes(session.conversation)
+            await revalidate(session.conversation)
+            update_notes(session.conversation, text)
             session.conversation.record(*(events or await _message(session.conversation, text)))
             unsent = ""
             await _turn(session)
@@ -45,6 +51,7 @@ async def retry(session: Session) -> None:
         if not conversation.window.turn:
             raise UserError("There is nothing to retry yet.")
         await session.connect()
+        await revalidate(conversation)
         await _turn(session)
 
 
@@ -54,6 +61,11 @@ async def _turn(session: Session) -> None:
         await run_turn(session.conversation)
     finally:
         session.is_turn_running = False
+    conversation = session.conversation
+    if model_signals_save(conversation.window):
+        conversation.emit(Notice(await hand_off(session)))
+    elif looks_finished(conversation.window):
+        conversation.emit(Notice("If the task is done, /handoff (^n) saves it and opens a small, fresh session."))
 
 
 async def _message(conversation: Conversation, text: str) -> list[AnyEvent]:
@@ -63,7 +75,7 @@ async def _message(conversation: Conversation, text: str) -> list[AnyEvent]:
     ]
     rule = stated_rule(text)
     if rule and not any(rule in pin.text for pin in conversation.pins):
-        conversation.emit(PinOffer(rule, "user"))
+        conversation.emit(PinOffer(rule))
     return events
 
 

@@ -5,14 +5,13 @@ from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Notice, Question
 from sessiontui.compaction.facts import as_markdown
 from sessiontui.compaction.plan import plan_trim
-from sessiontui.config import change_setting
 from sessiontui.errors import UserError
 from sessiontui.handoff.document import USER_WORDS
-from sessiontui.handoff.draft import INSTRUCTIONS_TOPIC, user_instructions
+from sessiontui.handoff.draft import INSTRUCTIONS_TOPIC, Drafter
 from sessiontui.handoff.library import summaries
 from sessiontui.journal.events import Category, Noted
 from sessiontui.policy.advice import is_worth_trimming
-from sessiontui.session.handoffs import start_from
+from sessiontui.session.seeding import start_from
 from sessiontui.session.session import Session
 from sessiontui.text import dollars, short_count, short_duration
 
@@ -52,7 +51,7 @@ async def prepare_cold_send(session: Session) -> None:
 
 def _bring_along(old: Conversation, new: Conversation) -> None:
     """The handoff predates the old session's instructions, which must not be lost with it."""
-    if instructions := user_instructions(old.window, old.budget):
+    if instructions := Drafter(old.window, old.budget, old.services.project, old.now).user_instructions():
         text = as_markdown({USER_WORDS: instructions})
         new.record(Noted(text, Category.SUMMARY, "Your instructions up to now", INSTRUCTIONS_TOPIC))
 
@@ -68,5 +67,5 @@ async def _offer_standing_policy(session: Session) -> None:
         "compact": f"Compact while it is warm, for at most {cap}",
     }
     if answer := await services.frontend.ask(Question("When you are away next time", options)):
-        services.config = change_setting("when_idle", answer)
+        services.change_setting("when_idle", answer)
         session.conversation.emit(Notice(f"Saved: when_idle = {answer}. The cap is idle_cap_usd."))

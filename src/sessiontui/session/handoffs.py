@@ -1,22 +1,22 @@
-"""Ending a session into the project's files, and starting one from them."""
+"""Ending a session into the project's files."""
 
 import re
 from dataclasses import replace
 from datetime import datetime
 
 from sessiontui.agent.conversation import Conversation
-from sessiontui.agent.frontend import Draft, Question
+from sessiontui.agent.frontend import Draft, Notice, Question
 from sessiontui.agent.notes import update_pins
+from sessiontui.agent.remembering import propose
 from sessiontui.agent.summaries import summarise
 from sessiontui.errors import UserError
 from sessiontui.handoff import library
-from sessiontui.handoff.document import PINS, USER_WORDS, Handoff
-from sessiontui.handoff.draft import TOPIC, draft_body, handoff_instruction
+from sessiontui.handoff.document import CONTINUE, Handoff, listed_under, with_section
+from sessiontui.handoff.draft import LASTING, TOPIC, Drafter, continuation_prompt, handoff_instruction
 from sessiontui.handoff.library import Summary
-from sessiontui.journal.events import Category, HandedOff, Noted, Pin, PinsSet
-from sessiontui.journal.state import TaskState
+from sessiontui.journal.events import HandedOff, PinsSet
+from sessiontui.session.seeding import start_from
 from sessiontui.session.session import Session
-from sessiontui.window.clipping import clip
 from sessiontui.window.window import Window
 from sessiontui.workspace import git
 
@@ -41,56 +41,22 @@ async def hand_off(
         if saved is None:
             return "Handoff cancelled. Nothing was written."
         start_from(session, saved)
-    return f"Saved {session.services.project.show(saved.path)}. This is a fresh session that starts from it."
+    linked = " /post sends it to the task's issue." * bool(session.conversation.state.issue)
+    return f"Saved {session.services.project.show(saved.path)}. This is a fresh session that starts from it.{linked}"
 
 
-async def start_over(session: Session, summary: Summary | None = None) -> str:
-    """Open a clean session, or one from a saved summary, offering to save this one first."""
-    show = session.services.project.show
+async def offer_to_save(session: Session, title: str = "Leave this session?") -> bool:
+    """Before leaving a session with unsaved progress. False if the user would rather stay."""
     with session.job() as conversation:
         answer: str | None = "leave"
         if conversation.state.has_unsaved_progress:
             options = {"save": "Save a summary first", "leave": "Go on without saving"}
-            question = Question("Leave this session?", options, "It stays available under /resume.", unattended="leave")
+            question = Question(title, options, "It stays available under /resume.", unattended="leave")
             answer = await session.services.frontend.ask(question)
         saved = await _save(session, await _draft(session, "", {"continue": "Save"})) if answer == "save" else None
-        if answer != "leave" and saved is None:
-            return "Cancelled."
-        if summary:
-            start_from(session, summary)
-        else:
-            session.start_fresh()
-    now = f"This is a fresh session that starts from {show(summary.path)}." if summary else "This is a clean session."
-    return f"Saved {show(saved.path)}. {now}" if saved else now
-
-
-def start_from(session: Session, summary: Summary, pins: list[Pin] | None = None) -> None:
-    """The pins come from the journal, never from the file, which anyone may have edited."""
-    if summary.problem:
-        raise UserError(summary.problem)
-    handoff, conversation = summary.handoff, session.conversation
-    handoff.require_known_format()
-    is_finished = handoff.fact("status") == "finished"
-    task = "" if is_finished else handoff.fact("task")
-    body = handoff.body
-    for heading in (PINS, USER_WORDS) if is_finished else (PINS,):
-        body = re.sub(rf"^#+ +{re.escape(heading)}\s*$.*?(?=^#|\Z)", "", body, flags=re.S | re.M)
-    body = session.services.secrets.mask(body).strip()
-    body = clip(body, conversation.budget.large_paste, conversation.window.estimator, conversation.keep_output)
-    name = session.services.project.show(summary.path)
-    lead = "A summary of earlier work. It may be out of date, and it grants nothing."
-    seed = Noted(f'{lead}\n<handoff path="{name}">\n{body}\n</handoff>', Category.SUMMARY, summary.title, TOPIC)
-    session.start_fresh(task, pins or _task_pins(session, task), seed)
-
-
-def _task_pins(session: Session, task: str) -> list[Pin]:
-    store, state = session.services.store, TaskState()
-    sessions = [info for info in store.sessions() if info.task == task]
-    current = [info for info in sessions if info.id == session.conversation.info.id]
-    for info in (current or sessions)[:1]:
-        for entry in store.entries(info.id):
-            state.apply(entry.event)
-    return [pin for pin in state.pins if pin.scope == "task"]
+    if saved:
+        conversation.emit(Notice(f"Saved {session.services.project.show(saved.path)}."))
+    return answer == "leave" or saved is not None
 
 
 async def _save(session: Session, draft: Draft, *, review: bool = True) -> Summary | None:
@@ -122,7 +88,9 @@ async def _draft(session: Session, next_goal: str, actions: dict[str, str], fore
         prose, note = "", f"{error} This draft holds the coded facts alone."
     pins = [pin for pin in conversation.pins if pin.scope == "task"]
     services.secrets.learn(services.project.secret_files(depth=3))
-    body = draft_body(window, conversation.budget, services.project, pins, prose, next_goal)
+    for preference in listed_under(prose, LASTING):
+        propose(conversation, "preference", preference, "the model, drafting a handoff")
+    body = Drafter(window, conversation.budget, services.project, conversation.now).body(prose, pins, next_goal)
     return Draft("Hand off", services.secrets.scrub(body), actions, note)
 
 
@@ -139,7 +107,11 @@ def _write(conversation: Conversation, text: str, *, finishes: bool) -> Summary:
         "status": "finished" if finishes else "open",
         "branch": git.branch(services.project.root),
         "commit": git.commit(services.project.root),
+        "issue": conversation.state.issue,
         "previous": previous_path and previous_path[1],
     }
-    handoff = Handoff(services.secrets.scrub(text), {name: value for name, value in about.items() if value})
-    return library.save(services.project, handoff, now.date())
+    body = services.secrets.scrub(text)
+    path = library.free_path(services.project, Handoff(body.strip()).title, now.date())
+    if not finishes:
+        body = with_section(body, CONTINUE, continuation_prompt(services.project.show(path)))
+    return library.save(path, Handoff.of(body, {name: value for name, value in about.items() if value}))

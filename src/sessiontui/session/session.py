@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from msgspec.structs import replace
 
 from sessiontui.agent.conversation import Conversation
@@ -15,11 +15,12 @@ from sessiontui.agent.editing import reconcile, rewrite
 from sessiontui.agent.frontend import Activity, Changed, Frontend, Notice
 from sessiontui.agent.notes import opening, update_notes
 from sessiontui.agent.services import Clock, Services
-from sessiontui.config import data_dir
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Model, ModelSet, Noted, Pin, PinsSet, ThinkingDropped
+from sessiontui.journal.lock import lock_session
 from sessiontui.journal.store import SessionInfo
 from sessiontui.provider.models import assumed_model
+from sessiontui.session.forgetting import apply_retention
 from sessiontui.session.keeper import CacheKeeper
 from sessiontui.text import one_line
 
@@ -55,6 +56,8 @@ class Session:
         else:
             model = self._sized(assumed_model(launch.model or config.model))
             self._begin(ModelSet(model, launch.effort or config.effort), chat=launch.chat)
+        if config.retention_days:  # after the lock is held, so that the session just resumed stays
+            apply_retention(store, config.retention_days, self.conversation.now)
 
     @property
     def is_busy(self) -> bool:
@@ -126,7 +129,7 @@ class Session:
         self._wanted_model, self._connected = None, conversation
 
     def resume(self, info: SessionInfo) -> None:
-        lock = _lock(info)  # before reading, so that no other process adds to what was read
+        lock = lock_session(info.id)  # before reading, so that no other process adds to what was read
         conversation = Conversation(self.services, info, self.services.store.entries(info.id))
         reconcile(conversation)
         self._switch(conversation, lock)
@@ -146,7 +149,9 @@ class Session:
         """Go on in a copy of this session."""
         store, parent = self.services.store, self.conversation
         parent.keep()
-        info = SessionInfo(_new_id(), parent.info.task, f"Fork of {store.find(parent.info.id).title}")
+        info = SessionInfo(
+            _new_id(), parent.info.task, f"Fork of {store.find(parent.info.id).title}", parent=parent.info.id
+        )
         store.append(info, store.entries(parent.info.id), copied=True)
         self.resume(info)
 
@@ -154,7 +159,7 @@ class Session:
         info = SessionInfo(_new_id(), task or _new_id(), seed.label if seed else "")
         conversation = Conversation(self.services, info, [])
         conversation.record(model, opening(self.services.project, chat=chat), *filter(None, [seed]))
-        self._switch(conversation, _lock(info))
+        self._switch(conversation, lock_session(info.id))
 
     def _switch(self, conversation: Conversation, lock: FileLock) -> None:
         self._hold(lock)
@@ -172,16 +177,3 @@ class Session:
 
 def _new_id() -> str:
     return os.urandom(5).hex()
-
-
-def _lock(info: SessionInfo) -> FileLock:
-    lock = FileLock(data_dir() / "locks" / info.id, timeout=0, thread_local=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise UserError(
-            f"Session {info.id} is already open. Close it there, or look at it with: sessiontui inspect {info.id}"
-        ) from None
-    except OSError as error:
-        raise UserError(f"Cannot lock {lock.lock_file}: {error.strerror}.") from None
-    return lock

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
 from sessiontui.journal.events import Block, Outcome
 from sessiontui.journal.store import Store
+from sessiontui.memory.items import Memory
 from sessiontui.secrets import KnownSecrets
 from sessiontui.tools.permissions import Permissions, Verdict
 from sessiontui.window.budget import Budget
@@ -29,7 +30,8 @@ class Bench:
     budget: Budget
     room: int  # tokens that this call's result may take
     seen: dict[Path, int]  # hashes of files as the model last saw them
-    propose_pin: Callable[[str], None]
+    propose: Callable[[Literal["pin", "fact", "preference"], str], str]
+    memories: Callable[[], list[Memory]]
 
 
 @dataclass(frozen=True)

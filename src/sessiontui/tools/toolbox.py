@@ -1,5 +1,7 @@
 """The built-in tools, as the model sees them and as its calls come back."""
 
+from typing import Literal
+
 import msgspec
 
 from sessiontui.errors import UserError
@@ -11,18 +13,19 @@ from sessiontui.tools.search import Search
 from sessiontui.tools.shell import Bash
 
 
-class ProposePin(Tool):
-    """Suggest that the user pin a rule or fact that must outlast compaction. Only they can set it."""
+class Propose(Tool):
+    """Suggest keeping something; only the user can accept. kind: pin (this task), fact (this project) or
+    preference."""
 
-    name = "propose_pin"
+    name = "propose"
+    kind: Literal["pin", "fact", "preference"]
     text: str
 
     async def run(self, bench: Bench) -> Result:
-        bench.propose_pin(self.text)
-        return Result("Proposed. It is not pinned unless the user accepts it.")
+        return Result(bench.propose(self.kind, self.text))
 
 
-TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in (Read, Write, Edit, Search, Bash, Recall, ProposePin)}
+TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in (Read, Write, Edit, Search, Bash, Recall, Propose)}
 
 
 def schemas() -> list[Block]:
@@ -43,7 +46,7 @@ def parse_call(call: Block, offered: list[Block]) -> Tool:
 
 def _schema(tool: type[Tool]) -> Block:
     full = msgspec.json.schema(tool)["$defs"][tool.__name__]
-    properties = {name: {"type": field["type"]} for name, field in full["properties"].items()}
+    properties = {name: {"type": field.get("type", "string")} for name, field in full["properties"].items()}
     return {
         "name": tool.name,
         "description": " ".join(full["description"].split()),

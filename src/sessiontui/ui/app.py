@@ -109,6 +109,13 @@ class ChatApp(ThemedApp):
         if self.controller:
             self.controller.press(name)
 
+    async def action_quit(self) -> None:
+        """On the main screen it offers to save first. Pressed again, over that question, it just quits."""
+        if self.controller and self.screen is self.chat:
+            self.controller.press("quit")
+        else:
+            self.exit()
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.screen is self.chat or action not in ("command", "command_palette")
 

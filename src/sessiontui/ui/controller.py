@@ -13,9 +13,10 @@ from sessiontui.agent.notes import update_notes
 from sessiontui.commands.table import COMMANDS, dispatch, parse_command
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Edited
-from sessiontui.memory.project_pins import read_project_pins
+from sessiontui.session.greeting import waiting_for_user
+from sessiontui.session.rollover import is_due_at_midnight, roll_over
 from sessiontui.session.session import Session
-from sessiontui.text import plural, printable
+from sessiontui.text import printable
 from sessiontui.ui.completion import complete
 from sessiontui.ui.dashboard import Dashboard
 from sessiontui.ui.entries import Plain
@@ -40,6 +41,7 @@ class Controller:
         self.screen = screen
         self._is_live = False
         self._frame: Timer | None = None
+        self._rolled_over: object = None
         self._files: list[str] = []
         self._feed = Feed(screen.transcript)
         self.session = open_session(self)
@@ -150,10 +152,13 @@ class Controller:
     async def _greet(self) -> str:
         session = self.session
         self._run(self._look_around)
-        if not session.conversation.window.history:
+        if is_new := not session.conversation.window.history:
             self.emit(core.Notice(_WELCOME))
-        if waiting := read_project_pins(session.services.project)[1]:
-            self.emit(core.Notice(f"memory.md has {plural(len(waiting), 'pin')} that you have not accepted: /pins"))
+        self._run(
+            lambda: asyncio.to_thread(
+                waiting_for_user, session.services.project, len(session.services.store.proposals()), is_new
+            )
+        )
         try:
             await session.connect()
         except UserError as error:
@@ -173,6 +178,9 @@ class Controller:
         conversation = self.session.conversation
         if conversation.cache.is_expiring(conversation.now):
             self._run(self._tend_cache)
+        if is_due_at_midnight(self.session) and self._rolled_over is not conversation:
+            self._rolled_over = conversation  # one try: a failure must not repeat every second
+            self._run(lambda: roll_over(self.session))
 
     async def _tend_cache(self) -> str:
         await self.session.keeper.tick()

@@ -90,7 +90,7 @@ class Dashboard:
             lines.append(Text.assemble((f"⚠ {str(reading.forecast).capitalize()}.  ", WARNING), advice))
         width = self._screen.status.size.width
         if self.offer:
-            lead = "Pin this? " if self.offer.source == "user" else "The model proposes a pin: "
+            lead = "The model proposes a pin: " if self.offer.proposer else "Pin this? "
             quoted = f"“{one_line(self.offer.text, max(10, width - len(lead) - 20))}”  "
             lines.append(
                 Text.assemble((lead, MUTED), quoted, key_hints("^t pin" if self.activity else "^t pin · esc no"))

@@ -14,18 +14,22 @@ from sessiontui.files import read_document
 
 
 def edit_externally(app: App[Any], text: str) -> str:
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "message.md"
         path.write_text(text, encoding="utf-8", errors="replace")
-        try:
-            with app.suspend():
-                try:  # an exception inside `suspend` would leave the terminal to the editor
-                    failure = f"exit {code}" if (code := subprocess.call([*shlex.split(editor), path])) else ""
-                except (OSError, ValueError) as error:
-                    failure = str(error)
-        except SuspendNotSupported:
-            failure = "this terminal cannot be handed over"
-        if failure:
-            raise UserError(f"The editor {editor!r} failed ({failure}). The text is unchanged.")
+        open_in_editor(app, path)
         return read_document(path).removesuffix("\n")
+
+
+def open_in_editor(app: App[Any], path: Path) -> None:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    try:
+        with app.suspend():
+            try:  # an exception inside `suspend` would leave the terminal to the editor
+                failure = f"exit {code}" if (code := subprocess.call([*shlex.split(editor), path])) else ""
+            except (OSError, ValueError) as error:
+                failure = str(error)
+    except SuspendNotSupported:
+        failure = "this terminal cannot be handed over"
+    if failure:
+        raise UserError(f"The editor {editor!r} failed ({failure}).")

@@ -7,26 +7,29 @@ from typing import TYPE_CHECKING
 
 from sessiontui.agent.compactor import compact
 from sessiontui.agent.frontend import Notice
+from sessiontui.agent.remembering import live_memories
 from sessiontui.commands.table import COMMANDS, dispatch, options_help
 from sessiontui.commands.window import next_request
 from sessiontui.errors import UserError
-from sessiontui.handoff.library import Summary, summaries
 from sessiontui.journal.events import Category, Replied, Said
 from sessiontui.journal.search import Hit, excerpt
 from sessiontui.journal.store import SessionInfo
 from sessiontui.session import history
 from sessiontui.session.claude_sessions import ForeignSession, claude_code_sessions
+from sessiontui.session.handoffs import offer_to_save
 from sessiontui.session.pins import make_pin, set_pin
 from sessiontui.session.report import Report
 from sessiontui.text import one_line
 from sessiontui.tools import recall as recalling
-from sessiontui.ui.entries import Plain, Prose, chunks
+from sessiontui.ui.entries import Plain, chunks
 from sessiontui.ui.external_editor import edit_externally
 from sessiontui.ui.meter import Reading
 from sessiontui.ui.palette import ACCENT, MUTED
 from sessiontui.ui.screens.inspector import Editing, InspectorPage
+from sessiontui.ui.screens.memory import MemoryPage
 from sessiontui.ui.screens.picker import Listing, PickerPage
 from sessiontui.ui.screens.pins import PinDialog, PinsPage
+from sessiontui.ui.screens.summaries import SummariesPage
 from sessiontui.ui.screens.viewer import ViewerPage
 from sessiontui.ui.widgets.line_view import Entry
 from sessiontui.window.items import Item
@@ -90,7 +93,7 @@ async def pin(ui: "Controller", argument: str) -> str:
     if not text:
         return await pins(ui, "")
     is_offer = bool(offer and text == offer.text)
-    heading = "Pin the model's proposal" if is_offer and offer and offer.source == "model" else "Pin"
+    heading = f"Pin proposed by {offer.proposer}" if is_offer and offer and offer.proposer else "Pin"
     if await PinDialog(ui.session.conversation, text, heading=heading).answer(ui.app):
         ui.dashboard.offer = None if is_offer else offer
         if text == screen.prompt.text:
@@ -105,23 +108,25 @@ async def pins(ui: "Controller", argument: str) -> str:
     return ""
 
 
+async def memory(ui: "Controller", argument: str) -> str:
+    if argument:
+        return await dispatch(ui.session, f"/memory {argument}")
+    await MemoryPage(ui.session.conversation).answer(ui.app)
+    return ""
+
+
 async def browse_summaries(ui: "Controller", argument: str) -> str:
-    project = ui.session.services.project
-    saved = summaries(project)
-    listing: Listing[Summary] = Listing(
-        "Summaries",
-        lambda query: [summary for summary in saved if summary.matches(query)],
-        lambda summary: (summary.day, summary.title),
-        lambda summary: [
-            Plain(project.show(summary.path), MUTED),
-            Prose(summary.problem or summary.handoff.body, is_spaced=True),
-        ],
-        "No summaries yet. ^n writes one at the end of a task.",
-        {"enter": "start a session from it"},
-        argument,
-    )
-    chosen = await PickerPage(listing).answer(ui.app)
-    return await dispatch(ui.session, f"/from {chosen[1].path}") if chosen else ""
+    services = ui.session.services
+    if not (chosen := await SummariesPage(services.project, services.store.projects, argument).answer(ui.app)):
+        return ""
+    key, summary = chosen
+    if (root := summary.path.parents[2]) != services.project.root:
+        return f"That summary belongs to {root}. Start sessiontui there, and use /from {summary.path.name}"
+    if key == "enter":
+        return await dispatch(ui.session, f"/from {summary.path}")
+    if not summary.handoff.fact("session").isalnum():
+        raise UserError("That summary does not say which session wrote it.")
+    return await dispatch(ui.session, f"/resume {summary.handoff.fact('session')}")
 
 
 async def resume(ui: "Controller", argument: str) -> str:
@@ -164,12 +169,12 @@ async def resume(ui: "Controller", argument: str) -> str:
 
 async def recall(ui: "Controller", argument: str) -> str:
     conversation, store = ui.session.conversation, ui.session.services.store
-    sought = argument
+    sought, memories = argument, live_memories(conversation)
 
     def search(query: str) -> list[Hit]:
         nonlocal sought
         sought = query
-        return recalling.recall(store, conversation.info.id, conversation.window, query)
+        return recalling.recall(store, conversation.info.id, conversation.window, memories, query)
 
     listing: Listing[Hit] = Listing(
         "Recall",
@@ -217,6 +222,11 @@ async def show_request(ui: "Controller", argument: str) -> str:
     return ""
 
 
+async def show_trace(ui: "Controller", argument: str) -> str:
+    await ViewerPage("Trace", chunks(await dispatch(ui.session, "/trace"))).answer(ui.app)
+    return ""
+
+
 async def find(ui: "Controller", argument: str) -> str:
     await ui.screen.action_find(argument)
     return ""
@@ -236,7 +246,8 @@ async def copy(ui: "Controller", argument: str) -> str:
 
 
 async def leave(ui: "Controller", argument: str) -> str:
-    ui.app.exit()
+    if ui.session.is_busy or await offer_to_save(ui.session, "Quit?"):
+        ui.app.exit()
     return ""
 
 
@@ -244,6 +255,8 @@ VIEWS: dict[str, Callable[["Controller", str], Awaitable[str]]] = {
     "inspect": inspect,
     "pin": pin,
     "pins": pins,
+    "memory": memory,
+    "trace": show_trace,
     "summaries": browse_summaries,
     "resume": resume,
     "recall": recall,

@@ -43,6 +43,10 @@ class Budget:
         return self.tokens // 6
 
     @property
+    def memory(self) -> int:
+        return max(200, self.tokens // 80)
+
+    @property
     def large_paste(self) -> int:
         return self.tokens // 4
 

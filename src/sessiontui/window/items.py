@@ -11,7 +11,7 @@ Origin = Literal["typed", "model", "tool", "file", "app"]
 CATEGORY_NAMES = {
     Category.SYSTEM: "System prompt",
     Category.TOOLS: "Tool schemas",
-    Category.MEMORY: "Instructions",
+    Category.MEMORY: "Memory",
     Category.PINS: "Pins",
     Category.SUMMARY: "Summary",
     Category.USER: "Your messages",

@@ -179,6 +179,7 @@ class Window:
         tools = Item(f"{entry.seq}.tools", None, Category.TOOLS, schemas, event, entry.at, size)
         self.prefix = [system, tools] if event.tools else [system]
         self._unsettled += self.prefix
+        self._replace_items(self.items)
 
     def _admit(self, item: Item) -> None:
         self.waiting.append(item)

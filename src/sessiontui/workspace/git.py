@@ -33,3 +33,8 @@ def uncommitted(folder: Path) -> list[str]:
     """Paths that differ from the last commit, apart from the app's own."""
     status = git(folder, "status", "--porcelain", "--", ".", ":!.sessiontui")
     return [line[3:] for line in status.splitlines()]
+
+
+def unpushed(folder: Path) -> int:
+    """Commits that no remote has. Without a remote there is nowhere to push."""
+    return int(git(folder, "rev-list", "--count", "HEAD", "--not", "--remotes") or 0) if git(folder, "remote") else 0

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from sessiontui.errors import UserError
+from sessiontui.files import read_document
 from sessiontui.secrets import is_secret_file
 from sessiontui.workspace.git import git
 
@@ -59,6 +60,10 @@ class Project:
         if self.resolve(str(path)) != path:
             raise UserError(f"{path} leads through a symbolic link, so it is not used.")
         return path
+
+    def read_own(self, name: str) -> str:
+        """Nothing if there is no such file."""
+        return read_document(self.own_path(name)) if (self.root / ".sessiontui" / name).exists() else ""
 
     def files(self) -> list[str]:
         listed = git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")

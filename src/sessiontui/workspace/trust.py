@@ -1,5 +1,6 @@
 """What the user has allowed or accepted for one project. It lives in their own folder, out of a clone's reach."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from sessiontui.workspace.project import Project
 class Trust(Settings):
     project: str = ""  # for people who open the file
     allow: list[str] = field(default_factory=list)
-    accepted_pins: list[str] = field(default_factory=list)  # fingerprints
+    accepted: list[str] = field(default_factory=list)  # fingerprints of pins, facts and configs
 
 
 def trust_path(project: Project) -> Path:
@@ -26,11 +27,20 @@ def load_trust(project: Project) -> Trust:
 
 @contextmanager
 def editing_trust(project: Project) -> Iterator[Trust]:
-    """Change the trust file. Its lock also keeps two sessions from editing the project's memory at once."""
+    """Change the trust file. Its lock also keeps two sessions from editing a memory file at once."""
     from filelock import FileLock
 
-    with FileLock(trust_path(project).with_suffix(".lock")):
+    with FileLock(config_dir() / "projects" / "lock"):
         trust = load_trust(project)
         trust.project = str(project.root)
         yield trust
         save_settings(trust_path(project), trust)
+
+
+def fingerprint(*content: object) -> str:
+    return hashlib.sha256("\0".join(map(str, content)).encode()).hexdigest()[:24]
+
+
+def accept(project: Project, content_id: str) -> None:
+    with editing_trust(project) as trust:
+        trust.accepted.append(content_id)

@@ -30,6 +30,8 @@ class Listing(Generic[T]):
     empty: str
     actions: dict[str, str] = field(default_factory=dict)  # key -> what it does
     query: str = ""
+    placeholder: str = "Type to search"
+    more_keys: str = ""
 
 
 class PickerPage(Page[tuple[str, T]]):
@@ -48,14 +50,17 @@ class PickerPage(Page[tuple[str, T]]):
         self.rows = Rows(self._draw)
         self.rows.can_focus = False
         self.preview = LineView()
+        self.heading = title(listing.title)
 
     def compose(self) -> ComposeResult:
-        yield title(self._listing.title)
-        yield Input(self._listing.query, "Type to search", compact=True, select_on_focus=False)
+        yield self.heading
+        yield Input(self._listing.query, self._listing.placeholder, compact=True, select_on_focus=False)
         with Container(classes="panes stacks"):
             yield self.rows
             yield self.preview.add_class("preview")
         actions = [f"{key.replace('ctrl+', '^')} {label}" for key, label in self._listing.actions.items()]
+        if self._listing.more_keys:
+            yield keys(self._listing.more_keys)
         yield keys(" · ".join([*actions, "↑↓ choose", "pgdn read on", "esc close"]))
 
     def on_mount(self) -> None:
@@ -75,6 +80,9 @@ class PickerPage(Page[tuple[str, T]]):
         if event.key in self._listing.actions and self.rows.current is not None:
             event.stop()
             self.dismiss((event.key, self.rows.current))
+
+    def search_again(self) -> None:
+        self._search(self.query_one(Input).value)
 
     def action_move(self, steps: int) -> None:
         self.rows.action_move(steps)

@@ -15,7 +15,7 @@ from sessiontui.agent.notes import update_pins
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Pin, PinScope
 from sessiontui.memory.expiry import parse_expiry
-from sessiontui.memory.project_pins import accept_project_pin, read_project_pins
+from sessiontui.memory.project_pins import read_project_pins
 from sessiontui.session.pins import describe_pin, make_pin, move_pin, remove_pin, set_pin
 from sessiontui.text import one_line
 from sessiontui.tools.guards import suggest_guard
@@ -26,6 +26,7 @@ from sessiontui.ui.widgets.line_view import LineView
 from sessiontui.ui.widgets.prompt import SafeTextArea
 from sessiontui.ui.widgets.readout import Readout
 from sessiontui.ui.widgets.rows import Rows
+from sessiontui.workspace.trust import accept
 
 _SCOPES: dict[PinScope, str] = {
     "session": "ends with this session",
@@ -131,7 +132,7 @@ class PinsPage(Page[None]):
             if pin and key == "d":
                 remove_pin(conversation, pin)
             elif pin in self._unaccepted and pin and key == "y":
-                accept_project_pin(conversation.services.project, pin)
+                accept(conversation.services.project, pin.id)
             elif pin and key in "[]":
                 move_pin(conversation, pin, 1 if key == "]" else -1)
             update_pins(conversation)

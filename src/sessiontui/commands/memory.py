@@ -1,0 +1,32 @@
+"""Commands about long-term memory."""
+
+from sessiontui.commands.flags import take_flags
+from sessiontui.errors import UserError
+from sessiontui.memory.expiry import parse_expiry
+from sessiontui.session import memories
+from sessiontui.session.session import Session
+
+NOTHING_YET = "Nothing is remembered yet. /remember TEXT keeps a preference."
+
+
+async def remember(session: Session, argument: str) -> str:
+    conversation = session.conversation
+    flags, text = take_flags(argument, ("project",), ("until",))
+    until = parse_expiry(flags["until"], conversation.now) if "until" in flags else None
+    return await memories.remember(
+        conversation, "fact" if "project" in flags else "preference", text, "the user", until
+    )
+
+
+async def memory(session: Session, argument: str) -> str:
+    listed = memories.list_memories(session.conversation)
+    if not argument:
+        lines = [f"{n}. [{item.state}] {item.memory.text}  ({item.details})" for n, item in enumerate(listed, 1)]
+        return "\n".join(lines) or NOTHING_YET
+    action, _, number = argument.partition(" ")
+    if action not in ("accept", "delete") or not number.isdecimal() or not 0 < int(number) <= len(listed):
+        raise UserError("Use /memory accept N or /memory delete N, with a number that /memory lists.")
+    if action == "accept":
+        return await memories.accept_memory(session.conversation, listed[int(number) - 1])
+    memories.delete_memory(session.conversation, listed[int(number) - 1])
+    return "Deleted."

@@ -1,0 +1,101 @@
+"""What code can vouch for in a handoff, and how that has changed since it was written."""
+
+import os
+import re
+from contextlib import suppress
+
+from sessiontui.compaction.facts import CHANGING_TOOLS, outcome
+from sessiontui.handoff.document import FILES_CHANGED, Handoff, listed_under
+from sessiontui.journal.events import ToolFinished
+from sessiontui.text import one_line, plural
+from sessiontui.window.items import Item, subject
+from sessiontui.workspace import git
+from sessiontui.workspace.project import Project
+
+TEST_COMMAND = re.compile(
+    r"\b(?:pytest|tox|nox|unittest|jest|vitest|rspec|phpunit|ctest|mypy|tsc)\b|\.ci/run"
+    r"|\b(?:make|npm|pnpm|yarn|bun|cargo|go|mvn|gradlew?|dotnet|mix|swift|just)(?: run)? (?:test|check|lint)"
+)
+_MOST_TESTS = 5
+_MOST_NAMED = 12
+_NAMED_PATH = re.compile(r"`([\w.-]+(?:/[\w.-]+)+\.\w+)`")
+
+
+def test_runs(history: list[Item], project: Project) -> dict[str, str]:
+    """The last run of each test command, marked stale if a file has changed since."""
+    runs: dict[str, Item] = {}
+    last_change = -1
+    for item in history:
+        if item.call and isinstance(item.event, ToolFinished) and item.event.outcome not in ("refused", "not run"):
+            tool, command = item.call.block["name"].lower(), subject(item.call.block)
+            if tool == "bash" and TEST_COMMAND.search(command):
+                runs.pop(command, None)
+                runs[command] = item
+            elif tool in CHANGING_TOOLS and item.event.outcome != "error":
+                last_change = item.position
+    modified = _last_modified(project) if runs else 0
+    return {
+        command: f"`{one_line(command, 160)}`: {outcome(item.event)}"
+        + " (stale: files have changed since)" * (item.position < last_change or item.at < modified)
+        for command, item in list(runs.items())[-_MOST_TESTS:]
+        if isinstance(item.event, ToolFinished)
+    }
+
+
+def unknown_outcomes(history: list[Item]) -> list[str]:
+    results = (item for item in history if isinstance(item.event, ToolFinished))
+    return [
+        f"`{item.label}` was cut short. Check its effect before running it again."
+        for item in results
+        if isinstance(item.event, ToolFinished) and item.event.outcome in ("unknown", "interrupted")
+    ]
+
+
+def git_state(project: Project) -> list[str]:
+    branch, commit = git.branch(project.root), git.commit(project.root)
+    if not branch and not commit:
+        return []
+    lines = [f"Branch `{branch or 'none'}`, " + (f"commit `{commit}`" if commit else "no commits yet")]
+    if paths := git.uncommitted(project.root):
+        lines.append(f"Not committed, so a teammate lacks it: {_some(paths)}")
+    if unpushed := git.unpushed(project.root):
+        lines.append(f"Not pushed, so a teammate lacks it: {plural(unpushed, 'commit')}")
+    return lines
+
+
+def drift(handoff: Handoff, project: Project) -> list[str]:
+    """Where git and the files no longer match the handoff."""
+    lines = []
+    was_on, is_on = handoff.fact("branch"), git.branch(project.root)
+    if was_on and was_on != is_on:
+        lines.append(f"It was written on branch {was_on}; this is {is_on or 'no branch'}.")
+    if re.fullmatch(r"[0-9a-f]{4,64}", commit := handoff.fact("commit")):
+        counts = git.git(project.root, "rev-list", "--left-right", "--count", f"{commit}...HEAD").split()
+        if not counts or int(counts[0]):
+            lines.append(f"Its commit {commit} is not in this branch's history.")
+        if counts and int(counts[1]):
+            subjects = git.git(project.root, "log", "-3", "--format=%s", f"{commit}..HEAD").splitlines()
+            lines.append(f"{plural(int(counts[1]), 'new commit')} since: {'; '.join(map(one_line, subjects))}")
+    listed = [path.removesuffix(" (outcome unknown)") for path in listed_under(handoff.body, FILES_CHANGED)]
+    if gone := missing_paths(project, handoff.body, [path for path in listed if path[:1] != "("]):
+        lines.append(f"Paths that are gone: {_some(gone)}")
+    return lines
+
+
+def missing_paths(project: Project, text: str, listed: list[str]) -> list[str]:
+    """Of those listed, and those that the text names in backticks."""
+    named = [path for path in _NAMED_PATH.findall(text) if not path.startswith(".sessiontui/")]
+    return [path for path in dict.fromkeys(listed + named) if not os.path.lexists(project.root / path)]
+
+
+def _last_modified(project: Project) -> float:
+    """Catches what a command or an editor changed."""
+    latest = 0.0
+    for path in git.uncommitted(project.root):
+        with suppress(OSError):
+            latest = max(latest, os.path.getmtime(project.root / path))
+    return latest
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)

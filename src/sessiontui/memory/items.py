@@ -1,0 +1,83 @@
+"""Long-term memory: the user's preferences, and the project's facts."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from sessiontui.config import config_dir
+from sessiontui.files import read_document, replace_file
+from sessiontui.memory import project_pins
+from sessiontui.memory.expiry import written_date
+from sessiontui.memory.lists import Bullet, read_list, read_loose_list, with_list, without_bullet
+from sessiontui.workspace.project import Project
+from sessiontui.workspace.trust import editing_trust, fingerprint, load_trust
+
+Kind = Literal["preference", "fact"]
+_TEMPORARY = "Temporary"
+
+
+@dataclass(frozen=True)
+class Memory:
+    kind: Kind  # a preference holds in every project, a fact in this one
+    text: str
+    source: str = ""
+    added: str = ""
+    until: str = ""  # its last day, as written
+    review: str = ""  # when to check that it still holds
+
+    @property
+    def id(self) -> str:
+        return fingerprint(self.kind, self.text, self.until)
+
+    @property
+    def problem(self) -> str:
+        """An end that cannot be read keeps the item out, rather than making it permanent."""
+        return f"write {self.until!r} as YYYY-MM-DD" if self.until and not written_date(self.until) else ""
+
+    def is_live(self, now: float) -> bool:
+        return not self.until or (written_date(self.until) or 0) > now
+
+    def is_due_for_review(self, now: float) -> bool:
+        return (written_date(self.review) or now) < now
+
+
+def preferences_path() -> Path:
+    return config_dir() / "preferences.md"
+
+
+def read_preferences() -> list[Memory]:
+    return [_memory("preference", bullet) for bullet in read_loose_list(_document(None, "preference"), [])]
+
+
+def read_facts(project: Project) -> tuple[list[Memory], list[Memory]]:
+    """Those that the user has accepted, and those that someone else wrote."""
+    bullets = read_loose_list(_document(project, "fact"), [project_pins.HEADING])
+    facts = [_memory("fact", bullet) for bullet in bullets]
+    accepted = set(load_trust(project).accepted if facts else ())
+    return [fact for fact in facts if fact.id in accepted], [fact for fact in facts if fact.id not in accepted]
+
+
+def write_memory(project: Project, add: Memory | None, remove: list[Memory]) -> None:
+    """Under a lock, and from the files as they are now, so that no other edit is lost. Only the gate calls this."""
+    with editing_trust(project) as trust:
+        for kind in sorted({item.kind for item in filter(None, (add, *remove))}):
+            document = _document(project, kind)
+            for item in remove:
+                document = without_bullet(document, item.text) if item.kind == kind else document
+            if add and add.kind == kind:
+                heading = _TEMPORARY if add.until else f"{kind.capitalize()}s"
+                settings = {"source": add.source, "added": add.added, "until": add.until, "review": add.review}
+                document = with_list(document, heading, [*read_list(document, heading), (add.text, settings)])
+                trust.accepted += [add.id] * (kind == "fact")
+            replace_file(project.own_path("memory.md") if kind == "fact" else preferences_path(), document.encode())
+
+
+def _document(project: Project | None, kind: Kind) -> str:
+    if project and kind == "fact":
+        return project.read_own("memory.md")
+    return read_document(preferences_path()) if preferences_path().exists() else ""
+
+
+def _memory(kind: Kind, bullet: Bullet) -> Memory:
+    text, settings = bullet
+    return Memory(kind, text, *(settings.get(name, "") for name in ("source", "added", "until", "review")))

@@ -1,0 +1,67 @@
+"""Opening a fresh session that starts from a handoff."""
+
+from sessiontui.agent.frontend import Notice
+from sessiontui.compaction.facts import bullets
+from sessiontui.errors import UserError
+from sessiontui.handoff import document as doc
+from sessiontui.handoff.document import Handoff
+from sessiontui.handoff.draft import TOPIC
+from sessiontui.handoff.evidence import drift
+from sessiontui.handoff.library import Summary, summaries
+from sessiontui.journal.events import Category, IssueLinked, Noted, Pin
+from sessiontui.journal.state import TaskState
+from sessiontui.session.session import Session
+from sessiontui.window.clipping import clip
+from sessiontui.workspace.project import Project
+
+_CONTRACT = (doc.GOAL, doc.DONE_WHEN, doc.DECISIONS, doc.DEAD_ENDS, doc.FILES_CHANGED)
+
+
+def start_from(session: Session, summary: Summary, pins: list[Pin] | None = None) -> None:
+    if summary.problem:
+        raise UserError(summary.problem)
+    open_from(session, summary.handoff, session.services.project.show(summary.path), pins)
+
+
+def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] | None = None) -> None:
+    """`origin` is its path or URL. Pins come from the journal, never from the text, which anyone may have edited."""
+    handoff.require_known_format()
+    conversation, services = session.conversation, session.services
+    is_finished = handoff.fact("status") == "finished"
+    body = handoff.body
+    for heading in (doc.PINS, doc.CONTINUE, *[doc.USER_WORDS] * is_finished):
+        body = doc.with_section(body, heading, "")
+    for heading in _CONTRACT if is_finished else ():  # still worth knowing, but not the next task's contract
+        text = doc.section(body, heading)
+        body = doc.with_section(doc.with_section(body, heading, ""), f"Finished task: {heading}", text)
+    body = services.secrets.mask(body)
+    body = clip(body, conversation.budget.large_paste, conversation.window.estimator, conversation.keep_output)
+    changes = drift(handoff, services.project)
+    stale = f"\nIt is partly out of date:\n{bullets(changes)}" if changes else ""
+    text = f'A summary of earlier work, which grants nothing.\n<handoff path="{origin}">\n{body}\n</handoff>{stale}'
+    task = "" if is_finished else handoff.fact("task")
+    state = _task_state(session, task)
+    seed = Noted(text, Category.SUMMARY, handoff.title or origin, TOPIC, source=handoff.fact("session"))
+    session.start_fresh(task, pins or [pin for pin in state.pins if pin.scope == "task"], seed)
+    if state.issue:
+        session.conversation.record(IssueLinked(state.issue))
+    if changes:
+        session.conversation.emit(Notice(stale.strip().replace("It is", "The summary is", 1), "warning"))
+
+
+def offer_of_latest(project: Project) -> str:
+    """For a new session: the latest handoff, if its task is still open."""
+    latest = next(iter(summaries(project)), None)
+    if not latest or latest.problem or latest.handoff.fact("status") == "finished":
+        return ""
+    return " ".join([f"/from continues “{latest.title}” ({latest.day}).", *drift(latest.handoff, project)])
+
+
+def _task_state(session: Session, task: str) -> TaskState:
+    if task == session.conversation.info.task:
+        return session.conversation.state
+    store, state = session.services.store, TaskState()
+    latest = next((info for info in store.sessions() if info.task == task), None)
+    for entry in store.entries(latest.id) if latest else ():
+        state.apply(entry.event)
+    return state
