@@ -109,9 +109,9 @@ def test_a_bad_config_is_named(run, text, cause):
 
 
 def test_a_config_saved_on_windows(run, api):
-    configure('\ufeffmodel = "claude-opus-5-6"\r\n\r\n')
+    configure('\ufeffmodel = "claude-opus-5-6"\r\n\r\neffort = "High"\r\nbudget = "80000"')
     run("-p", "/usr/bin/env is a path, not a command \udcff")
-    assert api.last["model"] == "claude-opus-5-6"
+    assert (api.last["model"], api.last["output_config"]) == ("claude-opus-5-6", {"effort": "high"})
 
 
 @pytest.mark.parametrize("moment", ["stream", "tool"])

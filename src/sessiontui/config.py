@@ -57,6 +57,7 @@ class Config(Settings):
     prices: dict[str, Price] = {}
 
 
+_CHOICES = ("effort", "cache_lifetime", "auto_compact", "when_idle", "rollover")  # any letter case will do
 S = TypeVar("S", bound=Settings)
 
 
@@ -96,6 +97,8 @@ def change_setting(name: str, value: object) -> None:
 
 def parse_settings(text: str, shape: type[S], source: object) -> S:
     try:
-        return msgspec.convert(tomllib.loads(text), shape)
+        table = tomllib.loads(text)
+        choices = {name: str(table[name]).lower() for name in _CHOICES if name in table}
+        return msgspec.convert(table | choices, shape, strict=False)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise UserError(f"{source}: {error}") from None

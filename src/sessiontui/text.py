@@ -1,6 +1,7 @@
 """Small text helpers that every layer shares."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -67,6 +68,11 @@ def stem(word: str) -> str:
     return str(snowballstemmer.stemmer(language).stemWord(word.replace("ё", "е")))
 
 
+def folded(text: str) -> str:
+    """For comparing: letter case, ё and the ways of encoding an accent make no difference."""
+    return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
+
+
 def stems(text: str) -> set[str]:
     """Of the words long enough to say what the text is about."""
-    return set(map(stem, re.findall(r"[^\W\d_]{4,}|\d{3,}", text.lower())))
+    return set(map(stem, re.findall(r"[^\W\d_]{4,}|\d{3,}", folded(text))))

@@ -27,7 +27,7 @@ def test_pins_round_trip_and_the_rest_of_the_file_stays(project, memory):
 
 
 @pytest.mark.parametrize(
-    "text", ["\ufeff## Pins\r\n- One\r\n- Two", "# PINS: \n\n\n* One  \n\n* Two\n\n", "## pins\n1. One\n2. Two"]
+    "text", ["\ufeff## Pins\r\n- One\r\n- Two", "# PINS: \n\n\n* One  \n\n* Two\n\n", "##\xa0pins\n1.\xa0One\n2. Two"]
 )
 def test_files_as_people_save_them(project, memory, text):
     memory.write_text(text, newline="")

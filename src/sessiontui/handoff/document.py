@@ -21,7 +21,7 @@ PINS = "Pins when this was written"
 FILES_CHANGED = "Files changed"
 CONTINUE = "Prompt to continue"
 _FRONT_MATTER = re.compile(r"\s*\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$", re.S | re.M)
-_TITLE = re.compile(r"^# +(.+)", re.M)
+_TITLE = re.compile(r"^#[^\S\n]+(.+)", re.M)
 
 
 @dataclass(frozen=True)
@@ -80,10 +80,10 @@ def with_section(body: str, heading: str, text: str) -> str:
 
 def listed_under(body: str, heading: str) -> list[str]:
     """The bullets of a section. Text before the first counts as one."""
-    bullets = re.split(r"^(?:[-*+]|\d+\.) ", section(body, heading), flags=re.M)
+    bullets = re.split(r"^(?:[-*+]|\d+\.)[^\S\n]", section(body, heading), flags=re.M)
     return [bullet.strip().replace("\n  ", "\n") for bullet in bullets if bullet.strip()]
 
 
 def _section(heading: str) -> re.Pattern[str]:
-    start = rf"^##+ +{re.escape(heading)}(?: \([^\n]*\))?:?[ \t]*$"
-    return re.compile(rf"{start}(.*?)(?=^##+ |^</handoff>|\Z)", re.S | re.M | re.I)
+    start = rf"^##+[^\S\n]+{re.escape(heading)}(?: \([^\n]*\))?:?[ \t]*$"
+    return re.compile(rf"{start}(.*?)(?=^##+\s|^</handoff>|\Z)", re.S | re.M | re.I)

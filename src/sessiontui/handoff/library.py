@@ -11,7 +11,7 @@ from pathlib import Path
 from sessiontui.errors import UserError
 from sessiontui.files import create_file, read_document
 from sessiontui.handoff.document import Handoff
-from sessiontui.text import stem
+from sessiontui.text import folded, stem
 from sessiontui.workspace.project import Project
 
 FILTERS = ("branch", "task", "status", "after", "before", "on")
@@ -34,7 +34,7 @@ class Summary:
 
     @cached_property
     def searched_text(self) -> str:
-        return _folded(f"{self.path.name}\n{self.handoff.body}")
+        return folded(f"{self.path.name}\n{self.handoff.body}")
 
     def as_json(self) -> dict[str, str]:
         facts = {name: self.handoff.fact(name) for name in ("status", "task", "session", "branch", "issue")}
@@ -73,7 +73,7 @@ def newest_first(found: list[Summary]) -> list[Summary]:
 
 def search(found: list[Summary], query: str) -> list[Summary]:
     """Those that hold every word, in any inflection, and pass every filter such as `branch:main`."""
-    for word in _folded(query).split():
+    for word in folded(query).split():
         name, _, value = word.partition(":")
         if name in FILTERS and ":" in word:
             found = _filtered(found, name, value)
@@ -111,13 +111,9 @@ def load(path: Path) -> Summary:
 
 def _filtered(found: list[Summary], name: str, value: str) -> list[Summary]:
     if name not in ("after", "before", "on"):
-        return [summary for summary in found if _folded(summary.handoff.fact(name)).startswith(value)]
+        return [summary for summary in found if folded(summary.handoff.fact(name)).startswith(value)]
     if not re.fullmatch(r"\d{4}(?:-\d\d){0,2}|", value):
         raise UserError(f"Write the date after {name}: as YYYY, YYYY-MM or YYYY-MM-DD.")
     if name == "on":
         return [summary for summary in found if summary.day.startswith(value)]
     return [summary for summary in found if not value or (summary.day >= value) == (name == "after")]
-
-
-def _folded(text: str) -> str:
-    return text.casefold().replace("ё", "е")

@@ -7,7 +7,7 @@ from sessiontui.memory.expiry import day, implied_expiry
 from sessiontui.memory.items import Kind, Memory, read_facts, read_preferences, write_memory
 from sessiontui.memory.lists import tidy
 from sessiontui.secrets import KnownSecrets
-from sessiontui.text import encodable, stems
+from sessiontui.text import encodable, folded, stems
 from sessiontui.workspace.project import Project
 
 MAX_CHARACTERS = 1000
@@ -49,7 +49,7 @@ class Gate:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.casefold().replace("ё", "е").split()).rstrip(".!")
+    return " ".join(folded(text).split()).rstrip(".!")
 
 
 def _overlap(one: str, other: str) -> float:

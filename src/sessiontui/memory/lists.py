@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-Bullet = tuple[str, dict[str, str]]  # its text, and the settings in its closing comments
-_ITEM = re.compile(r"^ ?(?:[-*+]|\d+[.)])[ \t]+(?P<text>\S.*(?:\n+(?:  |\t).*\S.*)*)\n?", re.M)
-_SETTING = re.compile(r"\s*<!--\s*(until|review|added|source|ask|deny):?\s+((?:(?!-->).)*?)\s*-->\s*\Z", re.I)
+Bullet = tuple[str, dict[str, str]]  # its text, and the settings in its comments
+_ITEM = re.compile(r"^ ?(?:[-*+]|\d+[.)])[^\S\n]+(?P<text>\S.*(?:\n+(?:  |\t).*\S.*)*)\n?", re.M)
+_SETTING = re.compile(r" ?<!--\s*(until|review|added|source|ask|deny):?\s+((?:(?!-->).)*?)\s*-->", re.I)
 
 
 def read_list(document: str, heading: str) -> list[Bullet]:
@@ -43,14 +43,12 @@ def tidy(text: str) -> str:
 
 
 def _section(heading: str) -> re.Pattern[str]:
-    return re.compile(rf"^#+[ \t]*{heading}:?[ \t]*(?:\n|\Z)((?:(?!#+\s).*(?:\n|\Z))*)", re.I | re.M)
+    return re.compile(rf"^#+[^\S\n]*{heading}:?[^\S\n]*(?:\n|\Z)((?:(?!#+\s).*(?:\n|\Z))*)", re.I | re.M)
 
 
 def _bullet(text: str) -> Bullet:
-    settings = {}
-    while setting := _SETTING.search(text):
-        settings[setting[1].lower()], text = setting[2], text[: setting.start()]
-    return tidy(re.sub(r"\n(?:  |\t)", "\n", text)), dict(reversed(settings.items()))
+    settings = {name.lower(): " ".join(value.split()) for name, value in _SETTING.findall(text)}
+    return tidy(re.sub(r"\n(?:  |\t)", "\n", _SETTING.sub("", text))), settings
 
 
 def _format(bullet: Bullet) -> str:
