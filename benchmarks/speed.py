@@ -85,13 +85,20 @@ def tui_figures(api, project):
         for number in range(60):
             terminal.rest(0.09)
             echoes.append(terminal.wait_for(key := chr(0x100 + number), key) * 1000)
-        yield "TUI: key echo while streaming, median and p95", f"{median(echoes):.0f}, {quantiles(echoes, n=20)[-1]:.0f} ms"
+        yield (
+            "TUI: key echo while streaming, median and p95",
+            f"{median(echoes):.0f}, {quantiles(echoes, n=20)[-1]:.0f} ms",
+        )
         terminal.wait_for("FINIS", "\x03")
         terminal.rest(2)
         before = terminal.cpu
         terminal.rest(10)
         yield "TUI: idle CPU", f"{(terminal.cpu - before) * 10:.1f}%"
-        for name, key, sign in (("inspector", "\x0f", "by size"), ("summaries", "\x13", "Body"), ("compaction review", "\x12", "Before")):
+        for name, key, sign in (
+            ("inspector", "\x0f", "by size"),
+            ("summaries", "\x13", "Body"),
+            ("compaction review", "\x12", "Before"),
+        ):
             yield f"TUI: open the {name}", f"{terminal.wait_for(sign, key):.2f} s"
             terminal.rest(0.5)
             terminal.wait_for("budget", "\x1b")

@@ -3,7 +3,7 @@
 import asyncio
 
 from sessiontui.agent.conversation import Conversation
-from sessiontui.agent.frontend import Activity, Question
+from sessiontui.agent.frontend import Question
 from sessiontui.journal.events import GrantsSet
 from sessiontui.tools.permissions import WRITE_IN_PROJECT, Verdict
 from sessiontui.workspace.trust import editing_trust
@@ -19,7 +19,6 @@ async def refusal(conversation: Conversation, verdict: Verdict, title: str, subj
         options["session"] = f"Allow for this session: {what}"
         options["always"] = f"Always allow in this project: {what}"
     options["no"] = "Refuse"
-    conversation.emit(Activity("Waiting for your approval"))
     detail = f"{subject}\n\nAsking because {verdict.reason}."
     answer = await conversation.services.frontend.ask(Question(title, options, detail, diff, unattended="absent"))
     if answer is None:

@@ -100,9 +100,10 @@ async def compact_unattended(conversation: Conversation, *, must: bool = False, 
 async def _chapter(conversation: Conversation, plan: Plan, focus: str) -> str:
     if not plan.stretch:
         return ""
-    instruction = chapter_instruction(plan.stretch, plan.follows, plan.budget.summary, focus)
+    source = sum(item.tokens for item in plan.stretch)
+    instruction = chapter_instruction(plan.stretch, plan.follows, min(plan.budget.summary, max(30, source // 2)), focus)
     summary = await summarise(conversation, instruction, plan.stretch)
-    if conversation.window.estimator.text(summary) > sum(item.tokens for item in plan.stretch):
+    if conversation.window.estimator.text(summary) > source:
         raise SummaryError("it was longer than the history that it would replace")
     return summary
 

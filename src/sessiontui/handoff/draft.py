@@ -47,6 +47,7 @@ class Drafter:
         if not re.match(r"# +\S", prose):
             first = next((item.text for item in history if item.origin == "typed"), "Handoff")
             prose = f"# {one_line(first, 60)}\n\n{prose}".strip()
+        is_about_code = self.window.opened.tools or any(item.is_call for item in history)
         tests = test_runs(history, self.project)
         found = Facts.of(history)
         found.changed = {path: path for path in self._inherited(doc.FILES_CHANGED) if path[:1] != "("} | found.changed
@@ -59,7 +60,7 @@ class Drafter:
             "Tests": list(tests.values()),
             "Unknown outcomes": unknown_outcomes(history),
             **found.sections(self.budget.carried_facts // 5, self.window.estimator),
-            "Git": git_state(self.project),
+            "Git": git_state(self.project) if is_about_code else [],
         }
         return f"{self._with_contract(doc.with_section(prose, LASTING, ''))}\n\n{as_markdown(sections)}".strip() + "\n"
 

@@ -13,15 +13,10 @@ _DISCARDED = ("refusal", "schema_enforcement_failed")
 
 
 def read_usage(raw: dict[str, Any]) -> Usage:
-    written = raw.get("cache_creation_input_tokens") or 0
-    for_an_hour = min(written, (raw.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0)
-    return Usage(
-        input=raw.get("input_tokens") or 0,
-        read=raw.get("cache_read_input_tokens") or 0,
-        write_5m=written - for_an_hour,
-        write_1h=for_an_hour,
-        output=raw.get("output_tokens") or 0,
-    )
+    names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+    uncached, read, written, output = (int(raw.get(name) or 0) for name in names)
+    for_an_hour = min(written, int((raw.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0))
+    return Usage(uncached, read, written - for_an_hour, for_an_hour, output)
 
 
 def context_usage(raw: dict[str, Any]) -> Usage:

@@ -43,6 +43,10 @@ class Report:
         )
 
     @property
+    def has_budget(self) -> bool:
+        return self.budget.tokens < self.window.model.window
+
+    @property
     def items(self) -> list[Item]:
         return [*self.window.prefix, *self.window.items, *self.window.waiting]
 
@@ -89,7 +93,10 @@ class Report:
     def __str__(self) -> str:
         window = self.window
         total = max(1, window.total)
-        sizes = f"{short_count(self.budget.tokens)} budget, {short_count(window.model.window)} window"
+        sizes = (
+            f"{short_count(self.budget.tokens)} budget, " * self.has_budget
+            + f"{short_count(window.model.window)} window"
+        )
         lines = [
             f"{self.name} · {window.model.id}",
             f"{short_count(window.total)} tokens ({sizes})",

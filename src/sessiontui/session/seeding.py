@@ -34,7 +34,7 @@ def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] |
     for heading in _CONTRACT if is_finished else ():  # still worth knowing, but not the next task's contract
         text = doc.section(body, heading)
         body = doc.with_section(doc.with_section(body, heading, ""), f"Finished task: {heading}", text)
-    body = services.secrets.mask(body)
+    body = services.secrets.mask(body).replace("</handoff>", "&lt;/handoff>")
     body = clip(body, conversation.budget.large_paste, conversation.window.estimator, conversation.keep_output)
     changes = drift(handoff, services.project)
     stale = f"\nIt is partly out of date:\n{bullets(changes)}" if changes else ""

@@ -81,7 +81,7 @@ class Xray:
         for bill in bills:
             cache.observe(bill.started, bill.usage)
         quoter = Quoter(self._prices, model.id, self._config.cache_lifetime)
-        budget = Budget.of(self._config, model.window, self._prices.tier(model.id))
+        budget = Budget(model.window)  # ours does not bind another tool
         compactions = len(transcript.compaction_times)
         return Report(
             self._path.name,

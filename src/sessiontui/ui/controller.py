@@ -108,6 +108,7 @@ class Controller:
         self.dashboard.refresh_soon()
 
     async def ask(self, question: core.Question) -> str | None:
+        self.emit(core.Activity("Waiting for your answer" * self.session.is_busy))
         await self._pause_in_typing()
         return await QuestionDialog(question, self.screen.prompt).answer(self.app)
 

@@ -60,7 +60,7 @@ def cache_status(reading: Reading) -> Text:
 def folded(reading: Reading, width: int) -> Text:
     sizes, report = reading.sizes, reading.report
     figures = f"{short_count(sum(sizes.values()))} of {short_count(report.budget.tokens)}"
-    right = Text.assemble((figures, "bold"), (f" ({short_count(report.window.model.window)} window)", MUTED))
+    right = Text.assemble((figures, "bold"), (_window_size(report), MUTED))
     if reading.forecast and reading.forecast.left is not None and reading.forecast.left < 100:
         right += Text("  ") + _forecast(reading.forecast)
     bar = stacked_bar(sizes, report.budget.tokens, max(8, width - right.cell_len - 1))
@@ -77,7 +77,7 @@ def folded(reading: Reading, width: int) -> Text:
 def panel(reading: Reading, width: int) -> Text:
     report, sizes = reading.report, reading.sizes
     window, total = report.window, sum(sizes.values())
-    limits = f" of {short_count(report.budget.tokens)} budget ({short_count(window.model.window)} window)"
+    limits = f" of {short_count(report.budget.tokens)}{' budget' * report.has_budget}{_window_size(report)}"
     lines = [
         Text.assemble((f"Context {short_count(total)}", "bold"), (limits, MUTED)),
         stacked_bar(sizes, report.budget.tokens, width),
@@ -103,6 +103,10 @@ def panel(reading: Reading, width: int) -> Text:
     largest = sorted(report.items, key=lambda item: -item.tokens)[:_MOST_LISTED]
     rows = [spread(Text(item.label), Text(short_count(item.tokens), MUTED), width - 9) for item in largest]
     return Text("\n").join(lines + _section("Largest", rows))
+
+
+def _window_size(report: Report) -> str:
+    return f" ({short_count(report.window.model.window)} window)" if report.has_budget else " window"
 
 
 def _key(category: Category) -> Text:

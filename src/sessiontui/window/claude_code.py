@@ -30,6 +30,11 @@ _ATTACHMENTS = {
     "date_change": ((), 50),
 }
 _EXACTLY_COUNTED = 600  # replies
+_FIXED_PREFIX = ev.Noted(
+    "The transcript does not hold these. This is what its first request leaves over.",
+    Category.UNATTRIBUTED,
+    "System prompt and tool schemas",
+)
 _UNSEEN_SCHEMA = 1000  # what a `tool_reference` loads
 _NOT_TYPED = (
     "<command-",
@@ -101,7 +106,9 @@ class ClaudeCodeTranscript:
         text = raw.strip(b"\0 \r\n").removeprefix(b"\xef\xbb\xbf")
         try:
             line = self._decoder.decode(text) if text else _Line()
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            if line.message and line.message.usage:
+                context_usage(line.message.usage)  # figures that are not numbers are damage too
+        except (msgspec.DecodeError, ValueError, TypeError, AttributeError, RecursionError):
             self.damaged_lines += 1
             return
         self.damaged_lines += b"\0" in raw[:1] + raw[-2:]
@@ -174,6 +181,8 @@ class ClaudeCodeTranscript:
                 if reply.last.model != window.model.id:
                     play(ev.ModelSet(assumed_model(reply.last.model)), line.at)
                 play(_replied(reply), line.at)
+                if window.unattributed and not window.prefix:
+                    window.name_remainder(_FIXED_PREFIX)
                 for call_id in list(window.open_calls):
                     result, framing = _finished(call_id, self._results.get(call_id))
                     play(result, line.at, framing)

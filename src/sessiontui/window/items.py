@@ -1,5 +1,6 @@
 """The unit of the window: one content block, with where it came from and what it takes up."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -72,7 +73,8 @@ class Item:
         if self.original or self.call:
             return next(filter(None, (self.original, self.call))).label
         if self.is_call:
-            return f"{self.block['name']}  {one_line(subject(self.block), 120)}".strip()
+            about = re.sub(r"^(?:/[^/\s]+){2,}(?=(?:/[^/\s]+){2}$)", "…", one_line(subject(self.block), 120))
+            return f"{self.block['name']}  {about}".strip()
         match self.event:
             case Noted():
                 return self.event.label

@@ -106,6 +106,11 @@ class Window:
     def latest_note(self, topic: str) -> Item | None:
         return next((item for item in reversed(self.waiting) if item.topic == topic), self._notes.get(topic))
 
+    def name_remainder(self, note: ev.Noted) -> None:
+        """Make an item of what no item accounts for, where that is known to be a fixed prefix."""
+        self.prefix.append(Item("0", None, note.category, text_block(note.text), note, 0, self.unattributed))
+        self._settled_tokens, self.unattributed = self._settled_tokens + self.unattributed, 0
+
     def apply(self, entry: Entry) -> None:
         match event := entry.event:
             case ev.Opened():

@@ -15,7 +15,7 @@ from sessiontui.compaction.stubs import stub
 from sessiontui.journal.events import Category, Edited
 from sessiontui.policy.quotes import EditQuote
 from sessiontui.session.history import batch_edit
-from sessiontui.text import plural, short_count, short_duration
+from sessiontui.text import plural, short_count, short_duration, sparkline
 from sessiontui.ui import meter
 from sessiontui.ui.entries import chunks
 from sessiontui.ui.palette import CATEGORY_LOOKS, ERROR, GOOD, MUTED, WARNING
@@ -124,7 +124,6 @@ class InspectorPage(Page[Batch]):
         self._total = max(1, window.total)
         self._cents_per_token = self._reading.report.quoter.per_request(100, self._total)
         self._list(self.rows.index)
-        self._show_meter()
 
     def on_input_changed(self) -> None:
         self._list()
@@ -229,15 +228,20 @@ class InspectorPage(Page[Batch]):
             items = [item for item in items if sought in f"{item.label}\n{item.text}".casefold()]
         self._preview.sought = self._search.value
         self.rows.show(sorted(items, key=_SORTS[self._sort]), index)
-        only = f" · {CATEGORY_NAMES[self._category]} only" if self._category else ""
-        self._title.show(f"{report.name} · {plural(len(items), 'item')} by {self._sort}{only}")
+        self._show_meter()
         self._show_batch()
 
     def _show_meter(self) -> None:
+        reading, right = self._read(), Text()
         if self._panel.display:
-            self._panel.show(meter.panel(self._read(), self._panel.size.width))
+            self._panel.show(meter.panel(reading, self._panel.size.width))
         else:
-            self._bar.show(meter.folded(self._read(), self._bar.size.width))
+            self._bar.show(meter.folded(reading, self._bar.size.width))
+            growth = sparkline(reading.report.sizes_by_turn[-12:])
+            right = Text.assemble((f"{growth}  cache ", MUTED), meter.cache_status(reading))
+        only = f" · {CATEGORY_NAMES[self._category]} only" if self._category else ""
+        left = Text(f"{plural(len(self.rows.values), 'item')} by {self._sort}{only} · {reading.report.name}")
+        self._title.show(meter.spread(left, right, self._title.size.width))
 
     def _show_batch(self) -> None:
         parts = []
