@@ -12,10 +12,10 @@ from tests.support import DATA
 MODEL = "claude-sonnet-5-6"
 NO_TRIM = 1e9
 SETTINGS = {
-    "defaults (1h cache, 120k budget, trim when cold)": Config(),
+    "defaults (1h cache, 120k budget, shrink when cold)": Config(),
     "5m cache": Config(cache_lifetime="5m"),
-    "no trim when cold": Config(quiet_below_usd=NO_TRIM),
-    **{f"{size}k budget": Config(budget=size * 1000) for size in (60, 80, 100, 160, 200)},
+    "no shrinking when cold": Config(quiet_below_usd=NO_TRIM),
+    **{f"{size}k budget": Config(budget=size * 1000) for size in (60, 90, 160, 200)},
 }
 
 

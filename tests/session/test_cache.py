@@ -186,3 +186,13 @@ async def test_after_an_edit_nothing_is_pinged_and_a_cold_send_is_still_priced(c
     await dispatch(costly, "hi")
     assert pings(api) == []
     assert "lapsed" in user.questions[1].title
+
+
+async def test_a_cold_window_that_trimming_cannot_halve_is_compacted_at_the_quoted_price(session, api, clock, user):
+    await chat(session, api, 18, words=3000)
+    clock.time += 7200
+    spent = session.conversation.state.spent
+    await dispatch(session, "back again")
+    quoted = float(user.questions[0].options["compact"].rpartition("$")[2])
+    assert api.requests[-1].prompt_tokens < 30_000
+    assert session.conversation.state.spent - spent == pytest.approx(quoted, abs=0.05)

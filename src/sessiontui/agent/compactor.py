@@ -75,26 +75,32 @@ async def compact_if_due(conversation: Conversation, *, was_refused: bool = Fals
 
 async def compact_unattended(conversation: Conversation, *, must: bool = False, fully: bool = False) -> None:
     """`must`: the request cannot go as it is. `fully`: summarise even if eliding would do."""
-    window, budget, spent = conversation.window, conversation.budget, conversation.state.spent
+    window, budget = conversation.window, conversation.budget
     plan = plan_compaction(window, budget, conversation.pins, "automatic", fully=fully or must)
-    if plan:
-        try:
-            summary = await _chapter(conversation, plan, "")
-        except SummaryError as error:
-            if must and error.is_api_failure:  # the request itself would fail too, so nothing is gained
-                raise UserError(f"{error} The window is too full to send. {_FACTS_ALONE}") from None
-            outcome = "Compacting without one." if must else f"The history is unchanged. {_FACTS_ALONE}"
-            conversation.emit(Notice(f"{error} {outcome}", "warning"))
-            if not must:
-                return
-            summary = ""
-        edit = plan.edit(summary)
-        quote, cost = conversation.quote(edit), conversation.state.spent - spent
-        await apply_edit(conversation, edit)
-        price = f" The summary cost {dollars(cost)}." if cost else ""
-        conversation.emit(Notice(f"{quote}{price}"))
+    if plan and not await carry_out_unattended(conversation, plan, must=must):
+        return
     if window.total >= budget.tokens:
         conversation.emit(Notice(f"The window is still over its budget. {_what_remains(conversation)}", "warning"))
+
+
+async def carry_out_unattended(conversation: Conversation, plan: Plan, *, must: bool = False) -> bool:
+    """False if the summary failed, and so nothing was changed."""
+    spent = conversation.state.spent
+    try:
+        summary = await _chapter(conversation, plan, "")
+    except SummaryError as error:
+        if must and error.is_api_failure:  # the request itself would fail too, so nothing is gained
+            raise UserError(f"{error} The window is too full to send. {_FACTS_ALONE}") from None
+        outcome = "Compacting without one." if must else f"The history is unchanged. {_FACTS_ALONE}"
+        conversation.emit(Notice(f"{error} {outcome}", "warning"))
+        if not must:
+            return False
+        summary = ""
+    edit = plan.edit(summary)
+    quote, cost = conversation.quote(edit), conversation.state.spent - spent
+    await apply_edit(conversation, edit)
+    conversation.emit(Notice(str(quote) + f" The summary cost {dollars(cost)}." * bool(cost)))
+    return True
 
 
 async def _chapter(conversation: Conversation, plan: Plan, focus: str) -> str:

@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from sessiontui.compaction.plan import Plan, plan_compaction, plan_trim
 from sessiontui.economy.cache import CacheState
+from sessiontui.journal.events import Pin
 from sessiontui.policy.quotes import Quoter
 from sessiontui.window.budget import Budget
 from sessiontui.window.window import Window
@@ -69,9 +71,17 @@ def recommended(options: list[Choice]) -> Choice:
     return next(choice for choice in options if choice.action != "hand off")
 
 
-def is_worth_trimming(total: int, trimmed: int, quoter: Quoter, quiet_below: float) -> bool:
-    """Whether to elide before a cold request, when doing so breaks no cache."""
-    whole, after = quoter.request(total, 0), quoter.request(trimmed, 0)
-    if whole is None or after is None:
-        return False
-    return whole >= quiet_below and whole - after >= whole * _WORTH_TRIMMING
+def cold_plans(window: Window, budget: Budget, pins: list[Pin], quoter: Quoter) -> list[tuple[Plan, float]]:
+    """Ways to shrink a cold window, which break no cache, each with the price of sending afterwards. Best first.
+
+    As at the budget, a summary is called for only if eliding leaves more than half of it.
+    """
+    if (whole := quoter.request(window.total, 0)) is None:
+        return []
+    trim = plan_trim(window, budget)
+    price = quoter.request(trim.size_after(), 0) or 0
+    plans = [(trim, price)] if price <= whole * (1 - _WORTH_TRIMMING) else []
+    if trim.size_after() > budget.after_compaction and (full := plan_compaction(window, budget, pins, "automatic")):
+        summary = quoter.summary(window.total, 0, budget.summary) or 0
+        plans.insert(0, (full, summary + (quoter.request(full.size_after() + budget.summary, 0) or 0)))
+    return plans

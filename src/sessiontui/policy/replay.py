@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from sessiontui.compaction.plan import Plan, plan_compaction, plan_trim
+from sessiontui.compaction.plan import Plan, plan_compaction
 from sessiontui.config import Config
 from sessiontui.economy.cache import SECONDS, CacheState, expected_usage
 from sessiontui.economy.prices import Prices
 from sessiontui.journal import events as ev
 from sessiontui.journal.blocks import text_block
 from sessiontui.journal.events import Billed
-from sessiontui.policy.advice import is_worth_trimming
+from sessiontui.policy.advice import cold_plans
 from sessiontui.policy.forecast import is_due, threshold
 from sessiontui.policy.quotes import Quoter, reusable_prefix
 from sessiontui.provider.models import assumed_model
@@ -81,10 +81,10 @@ class _Simulation:
 
     def take(self, step: Step) -> None:
         window, self._now = self._window, step.at
-        if step.starts_turn and self._cache.tokens and not self._cache.seconds_left(step.at):
-            trim = plan_trim(window, self._budget)
-            if is_worth_trimming(window.total, trim.size_after(), self.quoter, self._config.quiet_below_usd):
-                self._apply(trim)
+        is_costly = (self.quoter.request(window.total, 0) or 0) >= self._config.quiet_below_usd
+        if step.starts_turn and is_costly and self._cache.has_lapsed(step.at):
+            for cold_plan, _ in cold_plans(window, self._budget, [], self.quoter)[:1]:
+                self._apply(cold_plan)
         self._add(step)
         limit = threshold(window, self._budget)
         if is_due(window, limit) and (plan := plan_compaction(window, self._budget, [], "automatic")):

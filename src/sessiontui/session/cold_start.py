@@ -1,16 +1,16 @@
 """Before a costly request on a cold cache: its price, beside the alternatives."""
 
-from sessiontui.agent.compactor import apply_edit
+from sessiontui.agent.compactor import carry_out_unattended
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Notice, Question
+from sessiontui.agent.notes import update_pins
 from sessiontui.compaction.facts import as_markdown
-from sessiontui.compaction.plan import plan_trim
 from sessiontui.errors import UserError
 from sessiontui.handoff.document import USER_WORDS
 from sessiontui.handoff.draft import INSTRUCTIONS_TOPIC, Drafter
 from sessiontui.handoff.library import summaries
 from sessiontui.journal.events import Category, Noted
-from sessiontui.policy.advice import is_worth_trimming
+from sessiontui.policy.advice import cold_plans
 from sessiontui.session.seeding import start_from
 from sessiontui.session.session import Session
 from sessiontui.text import dollars, short_count, short_duration
@@ -21,10 +21,12 @@ async def prepare_cold_send(session: Session) -> None:
     window, cache, quoter = conversation.window, conversation.cache, conversation.quoter
     if not session.keeper.is_costly_and_cold:
         return
-    options = {}
-    trim = plan_trim(window, conversation.budget)
-    if is_worth_trimming(window.total, trimmed := trim.size_after(), quoter, config.quiet_below_usd):
-        options["trim"] = f"Trim old output first, to {short_count(trimmed)}: {dollars(quoter.request(trimmed, 0))}"
+    update_pins(conversation)
+    plans, options = {}, {}
+    for plan, price in cold_plans(window, conversation.budget, conversation.pins, quoter):
+        name, label = ("compact", "Compact first") if plan.stretch else ("trim", "Trim old output first")
+        size = plan.size_after() + plan.budget.summary * bool(plan.stretch)
+        plans[name], options[name] = plan, f"{label}, to about {short_count(size)}: {dollars(price)}"
     options["send"] = f"Send all {short_count(window.total)}: {dollars(quoter.request(window.total, 0))}"
     latest = next(
         (s for s in summaries(session.services.project) if s.handoff.fact("task") == conversation.info.task),
@@ -34,16 +36,16 @@ async def prepare_cold_send(session: Session) -> None:
         fresh = window.total_with([]) + window.estimator.text(latest.handoff.body)
         options["fresh"] = f"Start fresh from “{latest.title}” ({latest.day}): {dollars(quoter.request(fresh, 0))}"
     ago = short_duration(conversation.now - cache.started - cache.lifetime)
-    unattended = "trim" if "trim" in options and config.auto_compact == "on" else "send"
-    detail = "The whole window must be written to it again. Trimming breaks no cache now, and /undo takes it back."
+    unattended = next(iter(options)) if config.auto_compact == "on" else "send"
+    detail = "The whole window must be written to it again. Shrinking it breaks no cache now, and /undo takes it back."
     answer = await session.services.frontend.ask(
         Question(f"The cache lapsed {ago} ago", options, detail, unattended=unattended)
     )
     if answer is None:
         raise UserError("Not sent.")
     await _offer_standing_policy(session)
-    if answer == "trim":
-        await apply_edit(conversation, trim.edit())
+    if answer in plans:
+        await carry_out_unattended(conversation, plans[answer])
     elif answer == "fresh" and latest:
         start_from(session, latest, conversation.state.pins)
         _bring_along(conversation, session.conversation)
