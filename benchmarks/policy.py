@@ -45,6 +45,10 @@ def main():
             f"| {name} | ${cost:.2f} | {cost / recorded:.3f} | {cost_reread / recorded:.3f} "
             f"| {requests / max(1, summaries):.0f} | {requests / max(1, trims):.0f} |"
         )
+    print("\n| Longest traces, defaults | Bill | With a tenth read again |\n|---|---|---|")
+    for _, steps in sorted(traces, key=lambda trace: -len(trace[1]))[:3]:
+        plain, reread = (replay(steps, MODEL, Config(), share).cost for share in (0, 0.1))
+        print(f"| {len(steps)} requests | ${plain:.2f} | ${reread:.2f} |")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,8 @@ async def test_each_request_extends_the_last_and_reads_its_cache(session, api):
     assert extends(second.body, first.body)
     assert extends(third.body, second.body)
     assert reads_all_of(third, second)
+    assert third.headers["content-type"] == "application/json"
+    assert third.headers["anthropic-version"] == "2026-10-21"
     assert api.last["thinking"] == {"type": "adaptive", "display": "summarized"}
 
 

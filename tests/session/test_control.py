@@ -137,7 +137,8 @@ async def test_a_projects_config_waits_for_trust_and_again_after_it_changes(star
     await dispatch(session, f"/trust {code}")
     assert (await runs(await start()), await runs(await start(), "rm -f x")) == (True, False)
     config.write_text('base_url = "http://127.0.0.1:1"\n[permissions]\nallow = ["bash"]')
-    assert not await runs(session := await start())
+    session = await start()
+    assert not await runs(session)
     with pytest.raises(UserError, match="base_url"):
         await dispatch(session, "/trust")
 

@@ -10,6 +10,7 @@ from sessiontui.errors import UserError
 from sessiontui.journal.events import Category, Noted, Opened
 from sessiontui.memory.pin_notes import pin_update
 from sessiontui.memory.project_pins import read_project_pins
+from sessiontui.text import encodable
 from sessiontui.tools.files import read_for_model
 from sessiontui.tools.toolbox import schemas
 from sessiontui.window.clipping import clip
@@ -34,7 +35,7 @@ _FILE_TOPIC = "file:"
 def opening(project: Project, *, chat: bool) -> Opened:
     if chat:
         return Opened(_CHAT, [])
-    return Opened(f"{_CODING.format(root=project.root, system=platform.system())}\n{_CHAT}", schemas())
+    return Opened(f"{_CODING.format(root=encodable(str(project.root)), system=platform.system())}\n{_CHAT}", schemas())
 
 
 def update_notes(conversation: Conversation, message: str = "") -> None:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+import msgspec
+
 from sessiontui.journal.events import Model
 from sessiontui.provider.errors import HOW_TO_CONNECT, ApiError, TransientError, classify
 from sessiontui.provider.models import from_llama_server, from_models_api
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
 
 Request = dict[str, Any]
+_MESSAGES = "/v1/messages"
 _COUNTED_FIELDS = ("system", "tools", "messages", "thinking")
 _SIDE_CALL_SECONDS = 5.0
 
@@ -40,21 +43,19 @@ class Provider:
     async def events(self, request: Request) -> AsyncGenerator[dict[str, Any], None]:
         """A reply's stream events. A zero-token request cannot stream, so it yields its one message."""
         client = await self.connect()
-        # As `extra_body`, the history skips the SDK's walk over every block.
-        arguments: Request = {
-            "model": request["model"],
-            "max_tokens": 0,
-            "messages": [],
-            "extra_body": request,
-        }
+        from anthropic import AsyncStream
+
         with _translating_errors(client):
             if request["max_tokens"] == 0:
-                yield {
-                    "type": "message_start",
-                    "message": (await client.messages.create(**arguments)).to_dict(),
-                }
+                message = await client.post(_MESSAGES, content=msgspec.json.encode(request), cast_to=object)
+                yield {"type": "message_start", "message": message}
                 return
-            async with await client.messages.create(**arguments, stream=True) as stream:
+            # `messages.create` would copy the whole history in Python first, which takes longer than all else.
+            body = msgspec.json.encode(request | {"stream": True})
+            stream = await client.post(
+                _MESSAGES, content=body, cast_to=object, stream=True, stream_cls=AsyncStream[object]
+            )
+            async with stream:
                 async for event in stream.raw_events(stream.response):
                     if event.event == "error":
                         raise classify(200, event.json())

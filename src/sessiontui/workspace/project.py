@@ -10,6 +10,7 @@ from pathlib import Path
 from sessiontui.errors import UserError
 from sessiontui.files import read_document
 from sessiontui.secrets import is_secret_file
+from sessiontui.text import encodable
 from sessiontui.workspace.git import git
 
 _PROTECTED = {".sessiontui", ".git", ".mcp.json", "agents.md", "claude.md"}
@@ -46,7 +47,7 @@ class Project:
         return path.is_relative_to(self.root)
 
     def show(self, path: Path) -> str:
-        return (path.relative_to(self.root) if self.contains(path) else path).as_posix()
+        return encodable((path.relative_to(self.root) if self.contains(path) else path).as_posix())
 
     def is_protected(self, path: Path) -> bool:
         """Files that steer later sessions or run code, by their name or as the target of a link."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import field
 
 from sessiontui.config import Settings, config_dir, load_settings, save_settings
+from sessiontui.text import encodable
 from sessiontui.workspace.project import Project
 
 
@@ -32,7 +33,7 @@ def editing_trust(project: Project) -> Iterator[Trust]:
 
     with FileLock(config_dir() / "projects" / "lock"):
         trust = load_trust(project)
-        trust.project = str(project.root)
+        trust.project = encodable(str(project.root))
         yield trust
         save_settings(trust_path(project), trust)
 
