@@ -35,12 +35,19 @@ class XrayApp(ThemedApp):
         from watchfiles import awatch
 
         # The folder is watched, since a file that is replaced would end a watch on itself.
-        async for _ in awatch(
+        watch = awatch(
             path.parent,
             watch_filter=lambda _, changed: changed == str(path),
             recursive=False,
             stop_event=self._stop_watching,
-        ):
+            rust_timeout=500,
+            yield_on_timeout=True,
+        )
+        has_caught_up = False  # with what was written before the watch began
+        async for changes in watch:
+            if has_caught_up and not changes:
+                continue
+            has_caught_up = True
             try:
                 self.report = await asyncio.to_thread(self._read)
             except UserError as error:
