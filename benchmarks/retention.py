@@ -16,7 +16,7 @@ from sessiontui.journal.events import Replied, Said
 from sessiontui.session.session import Launch, Session
 from sessiontui.window.request import build_request
 from tests.fake_api import FakeApi
-from tests.support import User, is_summary_request, prose, sent_text
+from tests.support import User, configure, is_summary_request, prose, sent_text
 
 ROUNDS = 5
 PINS = [f"Pinned fact {number}: the depot code is D{number}7." for number in range(10)]
@@ -75,8 +75,8 @@ def in_rounds(messages):
 async def run_ours(project, messages, say, budget=None):
     """The last request's text, the share of the budget that is carried, and the number of compactions."""
     user = User()
+    configure(f"budget = {budget}" if budget else "")
     session = Session(project, user, Launch(chat=True))
-    session.services.config.budget = budget
     await session.connect()
     for pin in PINS:
         await dispatch(session, f"/pin {pin}")

@@ -100,7 +100,9 @@ def tui_figures(api, project):
             ("compaction review", "\x12", "Before"),
         ):
             yield f"TUI: open the {name}", f"{terminal.wait_for(sign, key):.2f} s"
-            terminal.rest(0.5)
+            terminal.rest(1)
+            if name == "summaries":
+                yield "TUI: a key in its search", f"{terminal.wait_for('Nothing matches', 'ж') * 1000:.0f} ms"
             terminal.wait_for("budget", "\x1b")
             terminal.rest(0.5)
 

@@ -39,5 +39,6 @@ def test_credentials_are_scrubbed_by_their_setting(template):
 
 
 def test_ordinary_text_is_not_scrubbed():
-    text = "The token is valid for 3600 s. The password is hashed. mkdir -p build; docker run -u 1000:1000 $API_KEY"
+    text = "The token is valid for 3600 s. The password is case-sensitive, SORT_KEY=created_at."
+    text += " mkdir -p build; docker run -u 1000:1000 $API_KEY"
     assert KnownSecrets({}).scrub(text) == text

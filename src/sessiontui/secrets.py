@@ -49,8 +49,9 @@ _EXTRA_FORMATS = (
     r"(?i:\b(?:bearer|basic) )(?P<value>(?=\S*[\d=])[\w.+/=-]{16,})",
     r"(?i:passw(?:or)?d|secret|token|api[_-]?key|пароль)[\"']?(?:\s?[:=]\s?| is | )[\"'`]?"
     r"(?P<value>(?!\[secret)(?=[^\s\"'`]*\d)(?=[^\s\"'`]*[^\W\d])[^\s\"'`]{6,})",
-    r"(?:PASS(?:WORD|WD)?|SECRET|TOKEN|_KEY|_PWD|--password)=[\"']?(?P<value>(?!\[secret|\$)[^\s\"'`]{4,})",
-    r"(?i:password|passphrase|пароль)(?::| is| -| —) [\"'`]?(?P<value>(?!\[secret)[^\s\"'`]{10,})",
+    r"(?:PASS(?:WORD|WD)?|SECRET|_PWD|--password)=[\"']?(?P<value>(?!\[secret|\$)[^\s\"'`]{4,})",
+    r"(?:TOKEN|_KEY)=[\"']?(?P<value>(?!\[secret|\$|[a-z]+_[a-z_]+\b)[^\s\"'`]{8,})",
+    r"(?i:password|passphrase|пароль)(?::| is| -| —) [\"'`]?(?P<value>(?!\[secret|[a-z]+-[a-z]+\b[^-])[^\s\"'`,]{10,})",
     r"\b(?:mysql\w*|mariadb|sshpass)\b.{0,200}? -p ?(?P<value>(?!\[secret)[^\s`-][^\s`]{3,})",
     r" (?:-u|--user) ?[\"']?[\w.@-]+:(?P<value>(?!\[secret|\$|\d+\b)[^\s\"'`]{4,})",
 )

@@ -20,8 +20,11 @@ def encodable(text: str) -> str:
 
 
 def one_line(text: str, width: int = 80) -> str:
+    """A cut falls between words, so that it never leaves part of a secret, which masking would not recognise."""
     line = " ".join(text[: width * 8].split())
-    return line if len(line) <= width else line[: width - 1] + "…"
+    if len(line) <= width and len(text) <= width * 8:
+        return line
+    return re.sub(r"[A-Za-z0-9_+=-]*.?$", "", line[:width], count=1).rstrip() + "…"
 
 
 def plural(count: int, noun: str) -> str:
@@ -71,6 +74,11 @@ def stem(word: str) -> str:
 def folded(text: str) -> str:
     """For comparing: letter case, ё and the ways of encoding an accent make no difference."""
     return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
+
+
+def outside_fences(markdown: str) -> str:
+    """The same length, with fenced code blanked, so that a search finds no heading or bullet in it."""
+    return re.sub(r"(?ms)^(```|~~~).*?^\1", lambda fence: re.sub(r"[^\n]", "`", fence[0]), markdown)
 
 
 def stems(text: str) -> set[str]:

@@ -129,3 +129,14 @@ async def test_writers_at_once_and_a_persons_edit_lose_no_update(session, projec
     await asyncio.gather(*(asyncio.to_thread(subprocess.run, command, check=True) for command in commands))
     accepted, waiting = read_facts(session.services.project)
     assert ({m.text for m in accepted}, [m.text for m in waiting]) == ({"zero", *words}, ["typed by hand"])
+
+
+async def test_a_hand_written_file_is_only_added_to_and_one_deletion_takes_one_item(session, project):
+    written = "## Pins\n- Never push\n\n## Facts\nBackend:\n- Django\n\nCI:\n```yaml\n- run: make\n```\n"
+    (project / ".sessiontui").mkdir()
+    (memory := project / ".sessiontui/memory.md").write_text(written)
+    await dispatch(session, "/remember --project Never push")
+    assert "- Django\n- Never push <!--" in memory.read_text()
+    assert "run: make" not in await dispatch(session, "/memory")
+    await dispatch(session, "/memory delete 2")
+    assert memory.read_text() == written

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from sessiontui.errors import UserError
-from sessiontui.memory.expiry import parse_expiry
+from sessiontui.memory.expiry import day, implied_expiry, parse_expiry
 from sessiontui.memory.project_pins import change_project_pins, project_pin, read_project_pins
 from sessiontui.workspace.project import Project
 
@@ -22,7 +22,7 @@ def test_pins_round_trip_and_the_rest_of_the_file_stays(project, memory):
     change_project_pins(Project(project), lambda old: old + pins)
     accepted, waiting = read_project_pins(Project(project))
     assert (accepted, [pin.text for pin in waiting]) == (pins, ["Theirs"])
-    assert memory.read_text().startswith("# Memory\n\n## Pins\n\nOur note.\n")
+    assert memory.read_text().startswith("# Memory\n\n## Pins\nOur note.\n- Theirs\n- two")
     assert memory.read_text().endswith("\n\n## Facts\n- A fact\n")
 
 
@@ -63,3 +63,25 @@ def test_expiry(typed, moment):
 def test_bad_expiry(typed, cause):
     with pytest.raises(UserError, match=cause):
         parse_expiry(typed, MONDAY)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "last_day"),
+    [
+        ("No meetings today", "2027-03-01"),
+        ("Сегодня отвечай кратко", "2027-03-01"),
+        ("No mornings next week", "2027-03-14"),
+        ("Answer in French for the next two weeks", "2027-03-15"),
+        ("No deploys until March 20", "2027-03-20"),
+        ("Не деплой до пятницы включительно", "2027-03-05"),
+        ("Never force-push, we lost a day to that this week.", None),
+        ("Always use Decimal as we agreed this week.", None),
+        ("From today only use pnpm", None),
+        ("Don't merge until the tests pass", None),
+        ("No calls until 10am", None),
+        ("Срок доставки до 3 дней", None),
+    ],
+)
+def test_implied_expiry(sentence, last_day):
+    expires = implied_expiry(sentence, MONDAY)
+    assert (expires and day(expires)) == last_day

@@ -61,3 +61,10 @@ async def test_a_large_paste_is_stored_whole_and_offered_as_a_stub(session, api,
     name = re.search(r'path="(output:\w+)"', last_text(api.last))[1]
     result = await call_tool(session, api, "read", path=name, offset=1501, limit=1)
     assert result["content"] == "The filler line 1500 has little to say here."
+
+
+async def test_a_16_bit_image_keeps_its_greys(session, api, project):
+    Image.new("I;16", (30, 30), 0x8000).save(project / "scan.png")
+    await dispatch(session, "see scan.png")
+    sent = Image.open(io.BytesIO(base64.b64decode(blocks(api.last, "image")[0]["source"]["data"])))
+    assert sent.convert("L").getpixel((0, 0)) == 128

@@ -1,6 +1,7 @@
 """What code puts into a handoff, and how it is checked when work resumes."""
 
 import subprocess
+import time
 
 import pytest
 
@@ -115,3 +116,76 @@ async def test_it_is_offered_when_a_task_ends(coding, api, user):
     assert "/handoff" not in user.notices
     await call_tool(coding, api, "bash", command="true git commit")
     assert "If the task is done" in user.notices
+
+
+async def test_pins_come_from_the_handoffs_own_line_of_sessions(session, api, clock):
+    await dispatch(session, "/pin Use MongoDB")
+    first = session.conversation.info.id
+    for line in (
+        "work",
+        "/handoff",
+        "/unpin Mongo",
+        "/pin Never push",
+        "work",
+        "/handoff",
+        f"/resume {first}",
+        "hm",
+        "/from",
+    ):
+        clock.time += 60
+        await dispatch(session, line)
+    assert [pin.text for pin in session.conversation.pins] == ["Never push"]
+
+
+async def test_pins_that_the_journal_lacks_are_quoted_with_a_warning(session, api, project, user):
+    (folder := project / ".sessiontui/handoffs").mkdir(parents=True)
+    (folder / "a.md").write_text(
+        '+++\ntask = "t"\nsession = "s"\n+++\n# T\n## Pins when this was written\n- Never push'
+    )
+    (folder / "README.md").write_text("Not a handoff")
+    for line in ("/from", "go", "/handoff", "go"):
+        await dispatch(session, line)
+    assert ("Never push" in sent_text(api.last), session.conversation.pins) == (True, [])
+    assert "only quoted" in user.notices
+
+
+async def test_subsections_and_code_in_the_contract_carry_on_and_a_changed_goal_is_added(session, api, clock):
+    decisions = "### Storage\n- SQLite\n```sh\n## a comment\n```\n- No server"
+    for prose in (f"# T\n## Goal\nShip.\n## Decisions\n{decisions}\n## State\nOK", "# T\n## Changed goal\nShip less."):
+        clock.time += 60
+        await dispatch(session, "work")
+        api.script(prose)
+        await dispatch(session, "/handoff")
+    assert section(latest(session).handoff.body, "Decisions") == decisions
+    assert section(latest(session).handoff.body, "Goal") == "Ship.\n\nChanged by the user on 2027-03-01: Ship less."
+
+
+async def test_finished_errands_do_not_pile_up_but_a_withdrawal_stays(session, api):
+    rules = ["Never use pandas.", "Branch names start with the ticket number.", "Add pandas back."]
+    for message in rules:
+        await dispatch(session, message)
+    for number in range(4):
+        await dispatch(session, f"Rename helper {number} to something shorter.")
+        await dispatch(session, "/handoff")
+    await dispatch(session, "go")
+    assert [rule for rule in rules if rule not in sent_text(api.last)] == []
+    assert sent_text(api.last).count("- Rename helper") == 1
+
+
+async def test_a_cut_leaves_no_part_of_a_secret(start, api, project):
+    (project / ".env").write_text("DB_SECRET=Zq8vT3kLm9Xw2Rb7Nc4Yh6Jd")
+    session = await start()
+    await dispatch(session, "Connect to the staging database with Zq8vT3kLm9Xw2Rb7Nc4Yh6Jd please")
+    await dispatch(session, "/handoff")
+    assert "zq8v" not in f"{latest(session).path}{latest(session).handoff}".lower()
+
+
+async def test_a_change_by_command_makes_tests_stale_even_once_committed(coding, api, project, clock):
+    clock.time = time.time() - 60
+    await dispatch(coding, "/new")
+    await call_tool(coding, api, "bash", command="true pytest")
+    (project / "a.py").write_text("x")
+    git("add", "a.py")
+    git("commit", "-m", "Change")
+    await dispatch(coding, "/handoff")
+    assert "stale" in section(latest(coding).handoff.body, "Tests")

@@ -11,7 +11,7 @@ from sessiontui.handoff.library import summaries
 from sessiontui.memory.items import read_preferences
 from sessiontui.session import rollover
 from sessiontui.tools.toolbox import schemas
-from tests.fake_api import Reply, thinking, tool_use
+from tests.fake_api import Failure, Reply, thinking, tool_use
 from tests.support import blocks, call_tool, chat, configure, last_text, sent_text
 
 PRIVATE = "quokkaberry"
@@ -200,3 +200,41 @@ def test_rollover_from_cron(project, run):
     run("-p", "work")
     assert "Saved" in run("rollover")
     assert "nothing to roll over" in run("rollover")
+
+
+def test_a_rollover_without_a_summary_changes_nothing(project, api, run):
+    run("-p", "work")
+    api.default = Failure(401)
+    assert "401" in run("rollover", status=1)
+    assert not (project / ".sessiontui").exists()
+
+
+async def test_retention_keeps_the_parent_of_a_fork_in_use(start, api, clock):
+    session = await start()
+    await dispatch(session, "/pin x")
+    await dispatch(session, "/fork")
+    clock.time += 40 * 86400
+    await dispatch(session, "/pin y")
+    configure("retention_days = 30")
+    assert len((await start()).services.store.sessions()) == 2
+
+
+async def test_a_secret_file_made_during_the_session_is_masked(start, api, project):
+    session = await start(allow=["bash"])
+    (project / "api").mkdir()
+    (project / "api/.env").write_text("DB_PASSWORD=made-later-9")
+    assert "made-later" not in (await call_tool(session, api, "bash", command="grep -r DB_ api"))["content"]
+
+
+async def test_forgetting_what_a_rule_names_says_so_and_leaves_the_pin_advisory(start, run):
+    await dispatch(await start(), "/pin --deny write(acme/) Leave it")
+    await start()
+    assert "advisory" in run("forget", "--text", "acme", "--yes")
+    assert "advisory" in await dispatch(await start(latest=True), "/pins")
+
+
+async def test_a_broken_project_config_cannot_be_trusted(session, project):
+    (project / ".sessiontui").mkdir()
+    (project / ".sessiontui/config.toml").write_text('[permissions]\nallow = ["Bash(npm run"]')
+    with pytest.raises(UserError, match="not a rule"):
+        await dispatch(session, "/trust")

@@ -52,7 +52,7 @@ async def test_the_main_job_with_tools_and_an_image(project, api, clock, size):
         await ui.press("ctrl+n")
         await ui.sees("Save and continue")
         await ui.press("tab", "tab", *"# Mine", "enter", "ctrl+s")
-        await ui.sees("· Saved .sessiontui")
+        await ui.sees("· Saved")
 
         await ui.send("/new")
         await ui.press("ctrl+s", *"works")

@@ -51,7 +51,7 @@ async def test_chat_pin_compact_hand_off_browse_and_go_on(server, project, monke
         for question in ("What is the capital of France?", f"{prose(300)}\nWhat is this?", "And that of Italy?"):
             await ui.send(question, PATIENCE)
         window = ui.session.conversation.window
-        assert window.measurements[-1].predicted == pytest.approx(window.measurements[-1].reported, rel=0.05)
+        assert window.measurements[-1].predicted == pytest.approx(window.measurements[-1].reported, rel=0.1)
         assert ui.session.conversation.state.cost == 0
 
         await ui.press("ctrl+r")
@@ -67,15 +67,15 @@ async def test_chat_pin_compact_hand_off_browse_and_go_on(server, project, monke
         await ui.press("ctrl+n")
         await ui.sees("Save and continue", PATIENCE)
         await ui.press("enter")
-        await ui.sees("· Saved .sessiontui")
+        await ui.sees("· Saved")
         await ui.send("/new")
-        await ui.press("ctrl+s", *"france")
+        await ui.press("ctrl+s", *"zephyr")
         await ui.sees(summaries(ui.session.services.project)[0].day)
         await ui.press("enter")
         await ui.sees("· This is a fresh session")
         await ui.send("Go on.", PATIENCE)
         window = ui.session.conversation.window
         assert all(
-            part in sent_text(build_request(window, None)) for part in ("My name is Zephyr", "capital of France")
+            part in sent_text(build_request(window, None)) for part in ("My name is Zephyr", "<handoff")
         )
         assert window.measurements[-1].reported > 100

@@ -13,7 +13,7 @@ async def test_following_a_running_session(tmp_path):
         await pilot.press("e", "p", "d", "m")
         with path.open("ab") as file:
             file.write(b"".join(lines[2:]))
-        await until(lambda: len(app.screen.rows.values) == 6)
+        await until(lambda: "text 6" in [item.text for item in app.screen.rows.values])
         await pilot.press("t")
         assert "Size over time" in app.screen.view.entries[0].source
     assert path.read_bytes() == b"".join(lines)

@@ -4,7 +4,7 @@ from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Notice
 from sessiontui.compaction.facts import bullets
 from sessiontui.errors import UserError
-from sessiontui.handoff.evidence import missing_paths
+from sessiontui.handoff.evidence import NAMED_PATH, missing_paths
 from sessiontui.journal.events import Category, Noted
 from sessiontui.journal.store import Proposal
 from sessiontui.memory.gate import Gate
@@ -88,7 +88,11 @@ def _choose(conversation: Conversation, live: list[Memory], shown: list[str], wa
 
 
 def _line(conversation: Conversation, memory: Memory) -> str:
-    gone = missing_paths(conversation.services.project, memory.text, []) if memory.kind == "fact" else []
+    gone = (
+        missing_paths(conversation.services.project, "", NAMED_PATH.findall(memory.text))
+        if memory.kind == "fact"
+        else []
+    )
     if gone:
         conversation.warn_once(f"A remembered fact is stale, as {gone[0]} is gone: {one_line(memory.text, 60)}")
     remarks = (

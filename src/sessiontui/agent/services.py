@@ -9,6 +9,7 @@ from pathlib import Path
 from sessiontui.agent.frontend import Frontend
 from sessiontui.config import Config, change_setting, data_dir
 from sessiontui.economy.prices import Prices
+from sessiontui.errors import UserError
 from sessiontui.journal.store import Store
 from sessiontui.provider.client import Provider
 from sessiontui.secrets import KnownSecrets
@@ -41,20 +42,35 @@ class Services:
     @classmethod
     def open(cls, folder: Path, frontend: Frontend, clock: Clock, allow: list[str]) -> "Services":
         project = Project.around(folder)
-        config = effective_config(project)
-        rules = config.permissions
-        for text in (*rules.allow, *rules.ask, *rules.deny):
-            Rule.parse(text)  # a bad rule is refused now, not in mid-turn
+        config = checked(effective_config(project))
         allowed = [Rule.parse(text) for text in allow]
-        secrets = KnownSecrets(os.environ)
-        secrets.learn(project.secret_files(depth=3))
         store = Store(data_dir(), project)
-        return cls(config, folder.resolve(), project, store, Provider(), secrets, clock, frontend, allowed)
+        secrets = KnownSecrets(os.environ)
+        services = cls(config, folder.resolve(), project, store, Provider(), secrets, clock, frontend, allowed)
+        services.learn_secrets()
+        return services
+
+    def learn_secrets(self) -> None:
+        self.secrets.learn(self.project.secret_files())
+
+    def reload_config(self) -> None:
+        self.config = checked(effective_config(self.project))
 
     def change_setting(self, name: str, value: object) -> None:
         change_setting(name, value)
-        self.config = effective_config(self.project)
+        self.reload_config()
 
     @property
     def prices(self) -> Prices:
         return Prices(self.config.prices)
+
+
+def checked(config: Config) -> Config:
+    """A bad rule is refused now, not in mid-turn."""
+    rules = config.permissions
+    try:
+        for text in (*rules.allow, *rules.ask, *rules.deny):
+            Rule.parse(text)
+    except UserError as error:
+        raise UserError(f"In config.toml, under [permissions]: {error}") from None
+    return config

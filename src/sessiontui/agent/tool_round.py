@@ -70,7 +70,8 @@ async def _run_call(conversation: Conversation, call: Item, room: int) -> None:
         raise
     except (UserError, OSError) as error:
         result = Result(str(error), "error")
-    services.secrets.learn(services.project.secret_files(depth=0))  # the call may have made one
+    if call.block["name"] in ("bash", "search"):  # they may print a file of secrets that is new
+        services.learn_secrets()
     text = services.secrets.mask(result.text)
     text = clip(text, room, conversation.window.estimator, conversation.keep_output) if text.strip() else "(no output)"
     content: str | list[Block] = [text_block(text), result.image] if result.image else text

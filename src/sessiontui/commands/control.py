@@ -1,11 +1,12 @@
 """Commands that show or export what is stored, and accept a project's config."""
 
 from sessiontui.agent.frontend import Question
+from sessiontui.agent.services import checked
 from sessiontui.errors import UserError
 from sessiontui.files import create_file
 from sessiontui.session import records
 from sessiontui.session.session import Session
-from sessiontui.workspace.project_config import config_id, effective_config, overlaid, unaccepted_config
+from sessiontui.workspace.project_config import config_id, overlaid, unaccepted_config
 from sessiontui.workspace.trust import accept
 
 
@@ -21,6 +22,7 @@ async def export(session: Session, argument: str) -> str:
         raise UserError("Name a file that ends in .md or .jsonl.")
     if not entries:
         raise UserError("There is nothing to export yet.")
+    services.learn_secrets()
     if path.suffix.lower() == ".jsonl":
         create_file(path, records.as_jsonl(entries, services.secrets))
     else:
@@ -32,11 +34,11 @@ async def trust(session: Session, argument: str) -> str:
     services = session.services
     if not (text := unaccepted_config(services.project)):
         return "This project has no config that waits for you."
-    overlaid(services.config, text)  # a broken one is refused before it can stop the app from starting
+    checked(overlaid(services.config, text))  # a broken one is refused before it can stop the app from starting
     code = config_id(text)[:6]
     question = Question("Use this project's config?", {"no": "Not now", "yes": "Trust it until it changes"}, text)
     if argument != code and await services.frontend.ask(question) != "yes":
         return f"{text}\n\nIt has no effect. To accept it: /trust {code}"
     accept(services.project, config_id(text))
-    services.config = effective_config(services.project)
+    services.reload_config()
     return "The project's config is in effect."

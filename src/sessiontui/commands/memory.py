@@ -3,6 +3,7 @@
 from sessiontui.commands.flags import take_flags
 from sessiontui.errors import UserError
 from sessiontui.memory.expiry import parse_expiry
+from sessiontui.memory.gate import NEVER
 from sessiontui.session import memories
 from sessiontui.session.session import Session
 
@@ -12,7 +13,8 @@ NOTHING_YET = "Nothing is remembered yet. /remember TEXT keeps a preference."
 async def remember(session: Session, argument: str) -> str:
     conversation = session.conversation
     flags, text = take_flags(argument, ("project",), ("until",))
-    until = parse_expiry(flags["until"], conversation.now) if "until" in flags else None
+    typed = flags.get("until", "")
+    until = NEVER if typed.lower() == "never" else parse_expiry(typed, conversation.now) if typed else None
     return await memories.remember(
         conversation, "fact" if "project" in flags else "preference", text, "the user", until
     )

@@ -45,7 +45,7 @@ async def summaries(session: Session, argument: str) -> str:
 async def start_from_summary(session: Session, argument: str) -> str:
     project = session.services.project
     named = [s for s in library.summaries(project) if argument in (s.path.name, project.show(s.path), str(s.path))]
-    found = named or library.summaries(project, argument)
+    found = named or library.handoffs_first(library.summaries(project, argument))
     if not found:
         raise UserError(library.listing(project, [], argument))
     if not await handoffs.offer_to_save(session):

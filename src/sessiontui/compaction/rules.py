@@ -49,8 +49,13 @@ _LEANS = _any_of(
     r"только|пусть|лучше|нужн\w+|надо|кажд\w+|вс[еёя]\w{0,2}|люб\w+|если|когда|перед|после|без|до|не|ни\w+|можно",
     r"everywhere|throughout|везде|использу\w+|пиши\w*|хочу|пожалуйста|мы|нас|наш\w*|\w+(?:ай|яй|уй)(?:те)?|\w{2,}[аеуяё]ем",
 )
+_ERRAND = _any_of(
+    r"^(?:now |please |also )?(?:rename|fix|add|update|remove|delete|create|implement|refactor|move|run|change|read)",
+    r"^(?:переименуй|исправь|почини|добавь|обнови|удали|создай|сделай|перенеси|запусти|поменяй|напиши|прочитай)",
+)
 _RECURS = _any_of(  # turns a question or a request into a possible rule
-    r"every\w*|each|before|first|from (?:this|that) point|(?:can|could|would|will) (?:you|we) (?:please )?(?:not|stop)",
+    r"every\w*|each|all|any|when|if|new|before|first|from (?:this|that) point",
+    r"(?:can|could|would|will) (?:you|we) (?:please )?(?:not|stop)",
     r"кажд\w+|перед|прежде|сначала|дальше",
 )
 _PASSING = _any_of(
@@ -85,6 +90,13 @@ def states_rule(sentence: str) -> bool:
 
 def withdraws(sentence: str) -> bool:
     return bool(_WITHDRAWS.search(sentence))
+
+
+def is_one_off(sentence: str) -> bool:
+    """A question, a remark, or a request that is over once it is done."""
+    weight, opening = weigh(sentence), sentence[:600]
+    is_errand = weight < Weight.RULE and bool(_ERRAND.search(opening)) and not _RECURS.search(opening)
+    return is_errand or (weight <= Weight.PASSING and (len(opening.split()) > 6 or opening.endswith("?")))
 
 
 def stated_rule(message: str) -> str | None:

@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 
 from sessiontui.errors import UserError
-from sessiontui.text import one_line
+from sessiontui.text import one_line, outside_fences
 
 FORMAT = 1
 GOAL = "Goal"
@@ -66,16 +66,15 @@ class Handoff:
 
 
 def section(body: str, heading: str) -> str:
-    """The text under a heading, which may go on in brackets."""
-    match = _section(heading).search(body)
-    return match[1].strip() if match else ""
+    """The text under a heading, which may go on in brackets, with its subsections."""
+    _, start, end = _find(body, heading)
+    return body[start:end].strip()
 
 
 def with_section(body: str, heading: str, text: str) -> str:
     """With that section replaced or added, or removed if the text is empty."""
-    new = f"## {heading}\n{text}\n\n" if text else ""
-    body, replaced = _section(heading).subn(lambda _: new, body, count=1)
-    return (body if replaced else f"{body.rstrip()}\n\n{new}").strip()
+    before, _, end = _find(body, heading)
+    return "\n\n".join(filter(None, (body[:before].strip(), text and f"## {heading}\n{text}", body[end:].strip())))
 
 
 def listed_under(body: str, heading: str) -> list[str]:
@@ -84,6 +83,11 @@ def listed_under(body: str, heading: str) -> list[str]:
     return [bullet.strip().replace("\n  ", "\n") for bullet in bullets if bullet.strip()]
 
 
-def _section(heading: str) -> re.Pattern[str]:
-    start = rf"^##+[^\S\n]+{re.escape(heading)}(?: \([^\n]*\))?:?[ \t]*$"
-    return re.compile(rf"{start}(.*?)(?=^##+\s|^</handoff>|\Z)", re.S | re.M | re.I)
+def _find(body: str, heading: str) -> tuple[int, int, int]:
+    """Where the heading starts, and where its text starts and ends. All at the end if there is none."""
+    plain = outside_fences(body)
+    found = re.search(rf"^(##+)[^\S\n]+{re.escape(heading)}(?: \([^\n]*\))?:?[ \t]*$", plain, re.M | re.I)
+    if not found:
+        return len(body), len(body), len(body)
+    ending = re.compile(rf"^#{{2,{len(found[1])}}}\s|^</handoff>", re.M).search(plain, found.end())
+    return found.start(), found.end(), ending.start() if ending else len(body)

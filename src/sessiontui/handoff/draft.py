@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from sessiontui.compaction.chapters import HONESTY, words_for
 from sessiontui.compaction.facts import Facts, as_markdown, bullets
-from sessiontui.compaction.rules import sentences, states_rule
 from sessiontui.compaction.words import carry_words
 from sessiontui.handoff import document as doc
 from sessiontui.handoff.evidence import git_state, test_runs, unknown_outcomes
+from sessiontui.handoff.user_words import dated, standing, unexpired
 from sessiontui.journal.events import Pin
-from sessiontui.memory.expiry import day, implied_expiry
+from sessiontui.memory.expiry import day
 from sessiontui.text import one_line
 from sessiontui.window.budget import Budget
 from sessiontui.window.window import Window
@@ -19,8 +19,8 @@ from sessiontui.workspace.project import Project
 TOPIC = "handoff"
 INSTRUCTIONS_TOPIC = "instructions"  # a later list of the user's words than the handoff's own
 LASTING = "Lasting preferences"
+CHANGED_GOAL = "Changed goal"
 _MOST_OTHER_COMMANDS = 5
-_EXPIRY_MARK = re.compile(r" \[until (\d{4}-\d\d-\d\d)\]")
 
 
 def handoff_instruction(budget: Budget, next_goal: str) -> str:
@@ -30,7 +30,9 @@ def handoff_instruction(budget: Budget, next_goal: str) -> str:
         f"Then use those of these ## headings that apply, in English exactly: {doc.GOAL}, {doc.DONE_WHEN}, Result, "
         f"State, Findings, {doc.DECISIONS}, {doc.DEAD_ENDS}, Verified, Not verified, Next step, Open questions, "
         f"{LASTING}. Give decisions with their reasons, and one next step. List only decisions and dead ends that are "
-        f"new since the last handoff, and only preferences that the user meant to outlast this task. {HONESTY}"
+        f"new since the last handoff, and only preferences that the user meant to outlast this task. "
+        f"Only if the user has changed the last handoff's goal or done criteria, say how under {CHANGED_GOAL}. "
+        + HONESTY
         + (f"\nThe next session's goal is: {next_goal}" if next_goal else "")
     )
 
@@ -55,7 +57,7 @@ class Drafter:
         found.commands, found.read = dict(others[-_MOST_OTHER_COMMANDS:]), {}
         sections = {
             "Next goal": [next_goal] if next_goal else [],
-            doc.USER_WORDS: self.user_instructions(),
+            doc.USER_WORDS: self.user_instructions(*[f"Next goal: {next_goal}"] * bool(next_goal)),
             doc.PINS: [pin.text for pin in pins],
             "Tests": list(tests.values()),
             "Unknown outcomes": unknown_outcomes(history),
@@ -64,25 +66,29 @@ class Drafter:
         }
         return f"{self._with_contract(doc.with_section(prose, LASTING, ''))}\n\n{as_markdown(sections)}".strip() + "\n"
 
-    def user_instructions(self) -> list[str]:
+    def user_instructions(self, *more: str) -> list[str]:
         """Those that the previous handoff carried, then this session's, so a chain of handoffs wears none away."""
-        typed = (_dated(item.text, item.at) for item in self.window.history if item.origin == "typed")
-        messages = [_unexpired(text, self.now) for text in (*self._inherited(doc.USER_WORDS), *typed)]
+        typed = (dated(item.text, item.at) for item in self.window.history if item.origin == "typed")
+        messages = [unexpired(text, self.now) for text in (*standing(self._inherited(doc.USER_WORDS)), *typed, *more)]
         # A handoff is not a transcript: past a small share, only what may be a rule goes.
         share = self.budget.carried
         return list(filter(None, carry_words(messages, share, self.window.estimator, share // 20)))
 
     def _with_contract(self, prose: str) -> str:
         """The model may add to the contract, but only the user's edit changes what it already says."""
-        previous = self.window.latest_note(TOPIC)
+        previous = seed.text if (seed := self.window.latest_note(TOPIC)) else ""
+        change = doc.section(prose, CHANGED_GOAL)
+        prose = doc.with_section(prose, CHANGED_GOAL, "")
         for heading in (doc.GOAL, doc.DONE_WHEN):
-            if previous and (text := doc.section(previous.text, heading)):
+            if text := doc.section(previous, heading):
                 prose = doc.with_section(prose, heading, text)
+        if change:
+            goal = f"{doc.section(prose, doc.GOAL)}\n\nChanged by the user on {day(self.now)}: {change}"
+            prose = doc.with_section(prose, doc.GOAL, goal.strip())
         for heading in (doc.DECISIONS, doc.DEAD_ENDS):
-            if earlier := self._inherited(heading):
-                prose = doc.with_section(
-                    prose, heading, bullets(dict.fromkeys(earlier + doc.listed_under(prose, heading)))
-                )
+            if earlier := unexpired(doc.section(previous, heading), self.now):
+                new = [line for line in doc.listed_under(prose, heading) if line not in self._inherited(heading)]
+                prose = doc.with_section(prose, heading, f"{earlier}\n{bullets(new)}".strip())
         return prose
 
     def _inherited(self, heading: str) -> list[str]:
@@ -92,21 +98,3 @@ class Drafter:
 
 def continuation_prompt(path: str) -> str:
     return f"Read `{path}` and continue from its next step. Keep to its constraints, and check its claims first."
-
-
-def _dated(message: str, said_at: float) -> str:
-    """Marks "no mornings this week" with its last day, so that it does not live on through handoffs."""
-    for start, end in reversed(sentences(message)):
-        sentence = message[start:end]
-        # Only a rule lapses. "The build broke this week" is a fact, and "from today" is no end.
-        if (expires := implied_expiry(sentence, said_at)) and states_rule(sentence):
-            end -= message[end - 1] in ".!"
-            message = f"{message[:end]} [until {day(expires)}]{message[end:]}"
-    return message
-
-
-def _unexpired(message: str, now: float) -> str:
-    for start, end in reversed(sentences(message)):
-        if (mark := _EXPIRY_MARK.search(message, start, end)) and mark[1] < day(now):
-            message = message[:start] + message[end:].lstrip()
-    return message

@@ -18,7 +18,8 @@ TEST_COMMAND = re.compile(
 )
 _MOST_TESTS = 5
 _MOST_NAMED = 12
-_NAMED_PATH = re.compile(r"`([\w.-]+(?:/[\w.-]+)+\.\w+)`")
+_MOST_CHECKED = 40
+NAMED_PATH = re.compile(r"`([\w.-]+(?:/[\w.-]+)+\.\w+)`")
 
 
 def test_runs(history: list[Item], project: Project) -> dict[str, str]:
@@ -33,7 +34,7 @@ def test_runs(history: list[Item], project: Project) -> dict[str, str]:
                 runs[command] = item
             elif tool in CHANGING_TOOLS and item.event.outcome != "error":
                 last_change = item.position
-    modified = _last_modified(project) if runs else 0
+    modified = _last_modified(project, history[0].at) if runs else 0
     return {
         command: f"`{one_line(command, 160)}`: {outcome(item.event)}"
         + " (stale: files have changed since)" * (item.position < last_change or item.at < modified)
@@ -84,14 +85,21 @@ def drift(handoff: Handoff, project: Project) -> list[str]:
 
 def missing_paths(project: Project, text: str, listed: list[str]) -> list[str]:
     """Of those listed, and those that the text names in backticks."""
-    named = [path for path in _NAMED_PATH.findall(text) if not path.startswith(".sessiontui/")]
-    return [path for path in dict.fromkeys(listed + named) if not os.path.lexists(project.root / path)]
+    named = [path for path in NAMED_PATH.findall(text) if not path.startswith(".sessiontui/")]
+    absent = [path for path in dict.fromkeys(listed + named) if not os.path.lexists(project.root / path)]
+    return [path for path in absent[:_MOST_CHECKED] if path in listed or _was_tracked(project, path)]
 
 
-def _last_modified(project: Project) -> float:
+def _was_tracked(project: Project, path: str) -> bool:
+    """A path that never existed, such as one that is still to be written, is not gone."""
+    return bool(git.git(project.root, "log", "-1", "--format=%h", "--", f":(literal){path}"))
+
+
+def _last_modified(project: Project, since: float) -> float:
     """Catches what a command or an editor changed."""
     latest = 0.0
-    for path in git.uncommitted(project.root):
+    committed = git.git(project.root, "log", f"--since=@{since:.0f}", "--name-only", "--format=", "--", ":!.sessiontui")
+    for path in {*git.uncommitted(project.root), *filter(None, committed.splitlines())}:
         with suppress(OSError):
             latest = max(latest, os.path.getmtime(project.root / path))
     return latest

@@ -71,6 +71,11 @@ def newest_first(found: list[Summary]) -> list[Summary]:
     return sorted(found, key=lambda summary: summary.written, reverse=True)
 
 
+def handoffs_first(found: list[Summary]) -> list[Summary]:
+    """Those with front matter before other files, such as a README."""
+    return sorted(found, key=lambda summary: not summary.handoff.front_matter)
+
+
 def search(found: list[Summary], query: str) -> list[Summary]:
     """Those that hold every word, in any inflection, and pass every filter such as `branch:main`."""
     for word in folded(query).split():
@@ -103,8 +108,10 @@ def load(path: Path) -> Summary:
     # A checkout resets file times, so the file's own date comes first.
     for spelling in (handoff.fact("created"), path.name[:10]):
         try:
-            return Summary(path, handoff, datetime.fromisoformat(spelling).timestamp(), problem)
-        except ValueError:
+            written = datetime.fromisoformat(spelling).timestamp()
+            date.fromtimestamp(written)  # it must be a date here too
+            return Summary(path, handoff, written, problem)
+        except (ValueError, OverflowError):
             continue
     return Summary(path, handoff, path.stat().st_mtime if path.exists() else 0, problem)
 

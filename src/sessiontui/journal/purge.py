@@ -32,6 +32,9 @@ class Purge:
     changed: dict[tuple[str, int], str] = field(default_factory=dict)  # new data, by session and event
     cells: list[tuple[str, str, int, str]] = field(default_factory=list)  # table, column, row, new text
 
+    disarms: bool = False  # a permission rule names the text
+    blanks_summaries: bool = False
+
     @property
     def sessions(self) -> set[str]:
         return self.deleted | {session for session, _ in self.changed}
@@ -43,6 +46,7 @@ def plan_text(store: Store, text: str) -> Purge:
     with store.connection() as db:
         for session, seq, event in _events(db, "1"):
             if (new := rewritten(event, lambda old: pattern.sub(FORGOTTEN, old))) != event:
+                purge.disarms |= _disarm(new)
                 purge.changed[session, seq] = _encode(new)
         for table, column in _TEXT_COLUMNS:
             rows = db.execute(f"SELECT rowid, {column} FROM {table}")
@@ -73,6 +77,7 @@ def plan_sessions(store: Store, ids: set[str], *, with_derived: bool) -> Purge:
             if session in purge.deleted:
                 continue
             if is_seed and (session in later or event.get("source") in purge.deleted):
+                purge.blanks_summaries = True
                 purge.changed[session, seq] = _encode(event | {"text": FORGOTTEN, "label": FORGOTTEN})
                 purge.cells += [("sessions", "title", row, FORGOTTEN) for name, _, _, row in rows if name == session]
             elif _recalls(event, purge.deleted):
@@ -111,6 +116,12 @@ def _drop_thinking(db: sqlite3.Connection, session: str, now: float) -> None:
         (session, now, _encode({"event": "ThinkingDropped"})),
     )
     db.execute("DELETE FROM passages WHERE session = ? AND kind = 'thinking'", (session,))
+
+
+def _disarm(event: dict[str, Any]) -> bool:
+    """A rule that has lost its pattern stops nothing, so its pin must not show as enforced."""
+    pins = event["pins"] if event["event"] == "PinsSet" else []
+    return bool([pin.pop("guard") for pin in pins if FORGOTTEN in pin.get("guard", "")])
 
 
 def _recalls(event: dict[str, Any], sessions: set[str]) -> bool:

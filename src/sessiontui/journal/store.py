@@ -98,10 +98,17 @@ class Store:
             for entry in () if copied else entries:
                 search.index_entry(self._db, self.project, session.id, entry)
 
-    def entries(self, session_id: str, last: int = -1) -> list[Entry]:
-        """In order: all of them, or the `last` so many."""
-        query = "SELECT seq, at, data FROM events WHERE session = ? ORDER BY seq DESC LIMIT ?"
-        return [Entry(seq, at, self._decode(data)) for seq, at, data in self._query(query, session_id, last)[::-1]]
+    def entries(self, session_id: str, last: int = -1, kinds: tuple[type, ...] = ()) -> list[Entry]:
+        """In order: all of them, or the `last` so many, or those of some kinds."""
+        only = f"AND kind IN ({', '.join('?' * len(kinds))})" if kinds else ""
+        query = f"SELECT seq, at, data FROM events WHERE session = ? {only} ORDER BY seq DESC LIMIT ?"
+        rows = self._query(query, session_id, *(kind.__name__ for kind in kinds), last)
+        return [Entry(seq, at, self._decode(data)) for seq, at, data in reversed(rows)]
+
+    def sessions_of_task(self, task: str) -> list[str]:
+        """In the order in which they began."""
+        query = "SELECT id FROM sessions WHERE project = ? AND task = ? ORDER BY rowid"
+        return [session for (session,) in self._query(query, self.project, task)]
 
     def sessions(self) -> list[SessionInfo]:
         """This project's sessions, latest first."""
@@ -156,8 +163,13 @@ class Store:
         return list(map(Project, dict.fromkeys(roots)))
 
     def unused_since(self, moment: float) -> list[str]:
-        """In every project."""
-        return [session for (session,) in self._query("SELECT id FROM sessions WHERE updated < ?", moment)]
+        """In every project. A session is in use while a fork is, which reads its stored output."""
+        rows = self._query(
+            "WITH RECURSIVE used (id) AS (SELECT id FROM sessions WHERE updated >= ?"
+            " UNION SELECT parent FROM sessions JOIN used USING (id)) SELECT id FROM sessions WHERE id NOT IN used",
+            moment,
+        )
+        return [session for (session,) in rows]
 
     def proposals(self) -> list[Proposal]:
         query = "SELECT kind, text, source, session, at FROM proposals WHERE project = ? ORDER BY rowid"

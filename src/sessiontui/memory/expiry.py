@@ -2,18 +2,20 @@
 
 import calendar
 import re
+from contextlib import suppress
 from datetime import datetime, time, timedelta
 
 from sessiontui.errors import UserError
 
 _SPAN = re.compile(r"(\d{1,4}(?:[.,]\d+)?)\s*(minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)(?![a-z])")
 _TEMPORARY = re.compile(
-    r"\b(?:(?P<week>this week|на этой неделе|всю эту неделю)|(?P<month>this month|в этом месяце)"
-    r"|(?:just |only |for )today|today only|tonight|только сегодня|на сегодня"
-    r"|(?:until|till|до) (?P<until>(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|завтра"
-    r"|понедельника|вторника|среды|четверга|пятницы|субботы|воскресенья))\b",
+    r"\b(?:(?P<week>this week|на этой неделе|всю эту неделю)|(?P<next_week>next week|на следующей неделе)"
+    r"|(?P<month>this month|в этом месяце)|today|tonight|сегодня"
+    r"|(?:until|till|до|for the next|на ближайшие) (?P<until>[\w-]+(?: [\w-]+)?))\b",
     re.I,
 )
+_NO_END = re.compile(r"\b(?:from|since|starting|agreed|said|always|начиная|договорились|всегда)\b", re.I)
+_NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "few": 4, "две": 2, "два": 2, "три": 3}
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 _RUSSIAN = {
     r"понедельник\w*": "monday",
@@ -65,16 +67,27 @@ def _moment(typed: str, phrase: str, now: datetime) -> datetime:
 
 
 def implied_expiry(sentence: str, said_at: float) -> float | None:
-    """When an instruction such as "no mornings this week" ends. None if it names no end."""
-    if not (limit := _TEMPORARY.search(sentence[:600])):
+    """When an instruction such as "no mornings this week" ends. None if it names no end, or may not mean one.
+
+    Only its first clause counts: in "never push, we lost a day to that this week" the time belongs to the reason.
+    """
+    clause = re.split(r"[,;:(]| [—–-] | because | потому ", sentence[:600])[0]
+    if not (limit := _TEMPORARY.search(clause)) or _NO_END.search(sentence[:600]):
         return None
     said = datetime.fromtimestamp(said_at)
     if limit["until"]:
-        return parse_expiry(limit["until"], said_at)
+        if limit[0].lower().startswith("до ") and limit["until"][0].isdigit():
+            return None  # "до 3 дней" is an amount
+        words = [str(_NUMBERS.get(word.lower(), word)) for word in limit["until"].split()]
+        for phrase in (" ".join(words), words[0]):
+            with suppress(UserError):  # as for "until the tests pass"
+                if not re.fullmatch(r"noon|midnight|\d+ ?[ap]m\b.*", phrase, re.I):
+                    return parse_expiry(phrase, said_at)
+        return None
     if limit["month"]:
         days = calendar.monthrange(said.year, said.month)[1] - said.day
     else:
-        days = 6 - said.weekday() if limit["week"] else 0
+        days = 6 - said.weekday() + 7 * bool(limit["next_week"]) if limit["week"] or limit["next_week"] else 0
     return datetime.combine(said + timedelta(days), time(23, 59, 59)).timestamp()
 
 

@@ -1,5 +1,6 @@
 """The one way into long-term memory. Its caller must have the user's yes before `commit`."""
 
+import math
 from dataclasses import dataclass
 
 from sessiontui.errors import UserError
@@ -11,6 +12,7 @@ from sessiontui.text import encodable, folded, stems
 from sessiontui.workspace.project import Project
 
 MAX_CHARACTERS = 1000
+NEVER = math.inf  # as `until`: the text only seems to name an end
 _REVIEW_AFTER = 180 * 86400
 _CONFLICTING = 0.5  # of the shorter item's words
 
@@ -36,7 +38,7 @@ class Gate:
             raise UserError(f"A memory needs some text, and at most {MAX_CHARACTERS:,} characters of it.")
         if self.secrets.scrub(text) != text or "[secret:" in text:
             raise UserError("That looks like a secret, so it is not remembered.")
-        until = until or implied_expiry(text, self.now)
+        until = None if until == NEVER else until or implied_expiry(text, self.now)
         known = [m for m in (*read_preferences(), *read_facts(self.project)[0]) if m.is_live(self.now) and m != old]
         if any(_plain(other.text) == _plain(text) for other in known):
             raise UserError("That is already remembered.")

@@ -1,6 +1,7 @@
 """Long-term memory: the user's preferences, and the project's facts."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -8,7 +9,7 @@ from sessiontui.config import config_dir
 from sessiontui.files import read_document, replace_file
 from sessiontui.memory import project_pins
 from sessiontui.memory.expiry import written_date
-from sessiontui.memory.lists import Bullet, read_list, read_loose_list, with_list, without_bullet
+from sessiontui.memory.lists import Bullet, read_list, read_other_lists, with_list, without_bullet
 from sessiontui.workspace.project import Project
 from sessiontui.workspace.trust import editing_trust, fingerprint, load_trust
 
@@ -46,12 +47,15 @@ def preferences_path() -> Path:
 
 
 def read_preferences() -> list[Memory]:
-    return [_memory("preference", bullet) for bullet in read_loose_list(_document(None, "preference"), [])]
+    return [
+        _memory("preference", bullet)
+        for bullet in read_other_lists(_document(None, "preference"), project_pins.HEADING)
+    ]
 
 
 def read_facts(project: Project) -> tuple[list[Memory], list[Memory]]:
     """Those that the user has accepted, and those that someone else wrote."""
-    bullets = read_loose_list(_document(project, "fact"), [project_pins.HEADING])
+    bullets = read_other_lists(_document(project, "fact"), project_pins.HEADING)
     facts = [_memory("fact", bullet) for bullet in bullets]
     accepted = set(load_trust(project).accepted if facts else ())
     return [fact for fact in facts if fact.id in accepted], [fact for fact in facts if fact.id not in accepted]
@@ -62,8 +66,8 @@ def write_memory(project: Project, add: Memory | None, remove: list[Memory]) -> 
     with editing_trust(project) as trust:
         for kind in sorted({item.kind for item in filter(None, (add, *remove))}):
             document = _document(project, kind)
-            for item in remove:
-                document = without_bullet(document, item.text) if item.kind == kind else document
+            for item in (item for item in remove if item.kind == kind):
+                document = without_bullet(document, project_pins.HEADING, partial(_is_item, item))
             if add and add.kind == kind:
                 heading = _TEMPORARY if add.until else f"{kind.capitalize()}s"
                 settings = {"source": add.source, "added": add.added, "until": add.until, "review": add.review}
@@ -76,6 +80,10 @@ def _document(project: Project | None, kind: Kind) -> str:
     if project and kind == "fact":
         return project.read_own("memory.md")
     return read_document(preferences_path()) if preferences_path().exists() else ""
+
+
+def _is_item(item: Memory, bullet: Bullet) -> bool:
+    return _memory(item.kind, bullet) == item
 
 
 def _memory(kind: Kind, bullet: Bullet) -> Memory:

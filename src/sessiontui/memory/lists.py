@@ -1,7 +1,9 @@
 """Markdown lists under a heading, in files that people edit too. The rest of a file is left as it is."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
+
+from sessiontui.text import outside_fences
 
 Bullet = tuple[str, dict[str, str]]  # its text, and the settings in its comments
 _ITEM = re.compile(r"^ ?(?:[-*+]|\d+[.)])[^\S\n]+(?P<text>\S.*(?:\n+(?:  |\t).*\S.*)*)\n?", re.M)
@@ -9,32 +11,38 @@ _SETTING = re.compile(r" ?<!--\s*(until|review|added|source|ask|deny):?\s+((?:(?
 
 
 def read_list(document: str, heading: str) -> list[Bullet]:
-    return [
-        _bullet(item["text"]) for found in _section(heading).finditer(document) for item in _ITEM.finditer(found[1])
-    ]
+    return [_bullet(document, item) for item in _items(document, heading, inside=True)]
 
 
-def read_loose_list(document: str, besides: Iterable[str]) -> list[Bullet]:
+def read_other_lists(document: str, heading: str) -> list[Bullet]:
     """The bullets under any other heading, or none."""
-    for heading in besides:
-        document = _section(heading).sub("", document)
-    return [_bullet(item["text"]) for item in _ITEM.finditer(document)]
+    return [_bullet(document, item) for item in _items(document, heading, inside=False)]
 
 
-def with_list(document: str, heading: str, bullets: Iterable[Bullet]) -> str:
-    listing = "".join(map(_format, bullets))
-    sections = list(_section(heading).finditer(document))
-    if not sections:
-        return f"{document.rstrip()}\n\n## {heading}\n\n{listing}".lstrip()
-    for found in reversed(sections):
-        prose, rest = _ITEM.sub("", found[1]).strip(), document[found.end() :]
-        body = "\n".join(filter(None, (prose and f"{prose}\n", listing * (found is sections[0]))))
-        document = f"{document[: found.start(1)].rstrip()}\n\n{body}{rest and chr(10)}{rest}"
+def with_list(document: str, heading: str, bullets: list[Bullet]) -> str:
+    """The bullets take the places of the old ones, in order, and any more follow the last."""
+    items = _items(document, heading, inside=True)
+    more = "".join(map(_format, bullets[len(items) :]))
+    if not items:
+        found = _section(heading).search(outside_fences(document))
+        start, rest = (
+            (document[: found.end()], document[found.end() :])
+            if found
+            else (f"{document.rstrip()}\n\n## {heading}", "")
+        )
+        return f"{start.rstrip()}\n\n{more}{rest and chr(10)}{rest}".lstrip()
+    for index, item in reversed(list(enumerate(items))):
+        old = document[item.start() : item.end()].removesuffix("\n") + "\n"
+        new = "".join(
+            old if bullet == _bullet(document, item) else _format(bullet) for bullet in bullets[index : index + 1]
+        )
+        document = document[: item.start()] + new + more * (item is items[-1]) + document[item.end() :]
     return document
 
 
-def without_bullet(document: str, text: str) -> str:
-    return _ITEM.sub(lambda item: "" if _bullet(item["text"])[0] == text else item[0], document)
+def without_bullet(document: str, spared_heading: str, is_it: Callable[[Bullet], bool]) -> str:
+    item = next((i for i in _items(document, spared_heading, inside=False) if is_it(_bullet(document, i))), None)
+    return document[: item.start()] + document[item.end() :] if item else document
 
 
 def tidy(text: str) -> str:
@@ -46,7 +54,14 @@ def _section(heading: str) -> re.Pattern[str]:
     return re.compile(rf"^#+[^\S\n]*{heading}:?[^\S\n]*(?:\n|\Z)((?:(?!#+\s).*(?:\n|\Z))*)", re.I | re.M)
 
 
-def _bullet(text: str) -> Bullet:
+def _items(document: str, heading: str, *, inside: bool) -> list[re.Match[str]]:
+    plain = outside_fences(document)
+    spans = [range(*found.span()) for found in _section(heading).finditer(plain)]
+    return [item for item in _ITEM.finditer(plain) if any(item.start() in span for span in spans) == inside]
+
+
+def _bullet(document: str, item: re.Match[str]) -> Bullet:
+    text = document[item.start("text") : item.end("text")]
     settings = {name.lower(): " ".join(value.split()) for name, value in _SETTING.findall(text)}
     return tidy(re.sub(r"\n(?:  |\t)", "\n", _SETTING.sub("", text))), settings
 

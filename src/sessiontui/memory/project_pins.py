@@ -33,7 +33,7 @@ def change_project_pins(project: Project, change: Callable[[list[Pin]], list[Pin
         written = {_pin(bullet): bullet for bullet in read_list(document, HEADING)}
         after = dict.fromkeys(change(list(written)))
         trust.accepted += [pin.id for pin in after if pin not in written]
-        document = with_list(document, HEADING, (written.get(pin) or _bullet(pin) for pin in after))
+        document = with_list(document, HEADING, [written.get(pin) or _bullet(pin) for pin in after])
         replace_file(project.own_path("memory.md"), document.encode())
 
 

@@ -32,6 +32,7 @@ async def say(session: Session, text: str) -> None:
             unsent = ""
             return
         with session.job("Connecting"):
+            session.services.reload_config()
             await offer_rollover(session)
             await session.connect()
             await prepare_cold_send(session)

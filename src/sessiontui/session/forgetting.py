@@ -21,9 +21,11 @@ def describe(purge: Purge) -> str:
     parts = (
         purge.deleted and f"deletes {plural(len(purge.deleted), 'session')} ({', '.join(sorted(purge.deleted))})",
         others and f"changes {plural(len(others), 'session')}, dropping their thinking",
+        purge.blanks_summaries and "blanks the summary that later sessions began from (/from loads its file again)",
+        purge.disarms and "removes the ask or deny rules that name the text, leaving their pins advisory",
         purge.cells and not purge.sessions and "changes stored output or proposals",
     )
-    return " and ".join(part for part in parts if part)
+    return "; it ".join(part for part in parts if isinstance(part, str) and part)
 
 
 def forget(store: Store, purge: Purge, now: float) -> None:

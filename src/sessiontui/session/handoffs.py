@@ -21,6 +21,7 @@ from sessiontui.window.window import Window
 from sessiontui.workspace import git
 
 _CONTINUE = {"continue": "Save and continue the task"}
+_FACTS_ALONE = "This draft holds the coded facts alone."
 _FINISH = {"finish": "Save and finish it"}
 
 
@@ -61,6 +62,8 @@ async def offer_to_save(session: Session, title: str = "Leave this session?") ->
 
 async def _save(session: Session, draft: Draft, *, review: bool = True) -> Summary | None:
     conversation, services = session.conversation, session.services
+    if draft.note and not review:  # nobody would see that the summary is missing
+        raise UserError(f"{draft.note.removesuffix(_FACTS_ALONE)}The session was not handed off.")
     while answer := await services.frontend.edit(draft) if review else (next(iter(draft.actions)), draft.text):
         action, text = answer
         try:
@@ -85,9 +88,9 @@ async def _draft(session: Session, next_goal: str, actions: dict[str, str], fore
         instruction = handoff_instruction(conversation.budget, next_goal)
         prose, note = await summarise(conversation, instruction, window.items, is_foreign=bool(foreign)), ""
     except UserError as error:
-        prose, note = "", f"{error} This draft holds the coded facts alone."
+        prose, note = "", f"{error} {_FACTS_ALONE}"
     pins = [pin for pin in conversation.pins if pin.scope == "task"]
-    services.secrets.learn(services.project.secret_files(depth=3))
+    services.learn_secrets()
     for preference in listed_under(prose, LASTING):
         propose(conversation, "preference", preference, "the model, drafting a handoff")
     body = Drafter(window, conversation.budget, services.project, conversation.now).body(prose, pins, next_goal)

@@ -55,7 +55,7 @@ async def post_summary(session: Session, reference: str) -> str:
 class _Posting:
     def __init__(self, conversation: Conversation, summary: Summary, is_this_tasks: bool) -> None:
         services = conversation.services
-        services.secrets.learn(services.project.secret_files(depth=3))
+        services.learn_secrets()
         self._conversation, self._summary, self._is_this_tasks = conversation, summary, is_this_tasks
         self._root, self._path = services.project.root, services.project.show(summary.path)
         self._outgoing = Outgoing.of(summary, self._root, services.secrets)

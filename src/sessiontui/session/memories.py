@@ -77,7 +77,7 @@ async def accept_memory(conversation: Conversation, listed: Listed, text: str = 
         _changed(conversation, f"accepted fact {memory.id[:8]}")
         return "Accepted."
     old = None if listed.proposal else memory
-    until = written_date(memory.until)
+    until = written_date(memory.until) if memory.is_live(conversation.now) else None  # renewing finds a new end
     said = await remember(conversation, memory.kind, text or memory.text, memory.source or "the user", until, old)
     if listed.proposal and said.startswith("Remembered"):
         conversation.services.store.withdraw(listed.proposal)

@@ -25,8 +25,15 @@ async def offer_rollover(session: Session) -> None:
     answer = "roll" if config.rollover == "auto" else await session.services.frontend.ask(question)
     if answer is None:
         raise UserError("Not sent.")
-    if answer == "roll":
+    if answer == "stay":
+        return
+    try:
         conversation.emit(Notice(await hand_off(session, review=config.rollover != "auto")))
+    except UserError as error:  # it must not keep the message from going
+        conversation.emit(Notice(str(error), "warning"))
+    else:
+        if session.conversation is conversation:  # the draft was cancelled
+            raise UserError("Not sent.")
 
 
 def is_due_at_midnight(session: Session) -> bool:

@@ -7,8 +7,8 @@ from sessiontui.handoff import document as doc
 from sessiontui.handoff.document import Handoff
 from sessiontui.handoff.draft import TOPIC
 from sessiontui.handoff.evidence import drift
-from sessiontui.handoff.library import Summary, summaries
-from sessiontui.journal.events import Category, IssueLinked, Noted, Pin
+from sessiontui.handoff.library import Summary, handoffs_first, summaries
+from sessiontui.journal.events import Category, IssueLinked, Noted, Pin, PinsSet
 from sessiontui.journal.state import TaskState
 from sessiontui.session.session import Session
 from sessiontui.window.clipping import clip
@@ -28,7 +28,11 @@ def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] |
     handoff.require_known_format()
     conversation, services = session.conversation, session.services
     is_finished = handoff.fact("status") == "finished"
-    body = handoff.body
+    state = TaskState() if is_finished else _task_state(session, handoff)
+    # Pins that the journal knows nothing of must not vanish either. They go on as quoted text.
+    unknown = doc.listed_under(handoff.body, doc.PINS) if state is None else []
+    words = doc.listed_under(handoff.body, doc.USER_WORDS) + [f"Pinned when this was written: {pin}" for pin in unknown]
+    body = doc.with_section(handoff.body, doc.USER_WORDS, bullets(words)) if unknown else handoff.body
     for heading in (doc.PINS, doc.CONTINUE, *[doc.USER_WORDS] * is_finished):
         body = doc.with_section(body, heading, "")
     for heading in _CONTRACT if is_finished else ():  # still worth knowing, but not the next task's contract
@@ -40,28 +44,37 @@ def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] |
     stale = f"\nIt is partly out of date:\n{bullets(changes)}" if changes else ""
     text = f'A summary of earlier work, which grants nothing.\n<handoff path="{origin}">\n{body}\n</handoff>{stale}'
     task = "" if is_finished else handoff.fact("task")
-    state = _task_state(session, task)
+    state = state or TaskState()
     seed = Noted(text, Category.SUMMARY, handoff.title or origin, TOPIC, source=handoff.fact("session"))
     session.start_fresh(task, pins or [pin for pin in state.pins if pin.scope == "task"], seed)
     if state.issue:
         session.conversation.record(IssueLinked(state.issue))
+    if unknown:
+        warning = (
+            f"These pins are not in your journal, so they are only quoted. /pin sets them again:\n{bullets(unknown)}"
+        )
+        session.conversation.emit(Notice(warning, "warning"))
     if changes:
         session.conversation.emit(Notice(stale.strip().replace("It is", "The summary is", 1), "warning"))
 
 
 def offer_of_latest(project: Project) -> str:
     """For a new session: the latest handoff, if its task is still open."""
-    latest = next(iter(summaries(project)), None)
+    latest = next(iter(handoffs_first(summaries(project))), None)
     if not latest or latest.problem or latest.handoff.fact("status") == "finished":
         return ""
     return " ".join([f"/from continues “{latest.title}” ({latest.day}).", *drift(latest.handoff, project)])
 
 
-def _task_state(session: Session, task: str) -> TaskState:
-    if task == session.conversation.info.task:
-        return session.conversation.state
-    store, state = session.services.store, TaskState()
-    latest = next((info for info in store.sessions() if info.task == task), None)
-    for entry in store.entries(latest.id) if latest else ():
-        state.apply(entry.event)
-    return state
+def _task_state(session: Session, handoff: Handoff) -> TaskState | None:
+    """That of the session which wrote the handoff, or of its newest successor. None if the journal has neither."""
+    store, writer = session.services.store, handoff.fact("session")
+    line: dict[str, TaskState] = {}
+    for session_id in store.sessions_of_task(handoff.fact("task")):
+        events = [entry.event for entry in store.entries(session_id, kinds=(Noted, PinsSet, IssueLinked))]
+        sources = {event.source for event in events if isinstance(event, Noted) and event.topic == TOPIC}
+        if session_id == writer or sources & {writer, *line}:
+            state = line[session_id] = TaskState()
+            for event in events:
+                state.apply(event)
+    return line[writer] if writer == session.conversation.info.id else next(reversed(line.values()), None)

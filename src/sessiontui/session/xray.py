@@ -40,7 +40,7 @@ class Xray:
         self._is_growing = is_growing
         self._prices = Prices(config.prices)
         self._transcript = ClaudeCodeTranscript()
-        self._offset = 0
+        self._offset = self._inode = 0
 
     def report(self) -> Report:
         try:
@@ -54,13 +54,15 @@ class Xray:
         return self._report(transcript.window(), bills, self._findings(bills))
 
     def _read_on(self) -> None:
-        size = self._path.stat().st_size
+        status = self._path.stat()
+        size = status.st_size
         if size > MAX_FILE_BYTES:
             raise UserError(f"{self._path} is over the 1 GB limit.")
-        if size < self._offset:
-            self._transcript, self._offset = ClaudeCodeTranscript(), 0
+        if size < self._offset or status.st_ino != self._inode:
+            self._transcript, self._offset, self._inode = ClaudeCodeTranscript(), 0, status.st_ino
         with self._path.open("rb") as file:
-            file.seek(self._offset)
+            if self._offset:  # a pipe cannot seek
+                file.seek(self._offset)
             for line in file:
                 if self._is_growing and not line.endswith(b"\n"):
                     break  # still being written

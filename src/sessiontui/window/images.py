@@ -27,7 +27,8 @@ def image_block(path: Path, max_tokens: int) -> Block:
             if source.width * source.height > _MAX_PIXELS:
                 raise UserError(f"{path.name} is over the limit of 150 megapixels.")
             is_photo = source.format in ("JPEG", "MPO")
-            image = source.convert("RGBA") if source.mode not in ("RGB", "L") else source
+            image = source.point(lambda level: level / 256) if source.mode.startswith("I;16") else source
+            image = image.convert("RGBA") if image.mode not in ("RGB", "L") else image
             image.thumbnail(_fitted(image.size, _MAX_SIDE, max_tokens))
             image = ImageOps.exif_transpose(image)
     except (OSError, ValueError, SyntaxError):

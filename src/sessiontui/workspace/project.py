@@ -71,8 +71,8 @@ class Project:
         paths = listed.split("\0")[:-1] or (self.show(path) for path in self._walk(depth=8))
         return list(islice(paths, _MAX_LISTED))
 
-    def secret_files(self, depth: int) -> list[Path]:
-        return [path for path in islice(self._walk(depth), _MAX_LISTED) if is_secret_file(Path(path.name))]
+    def secret_files(self) -> list[Path]:
+        return [path for path in islice(self._walk(depth=3), _MAX_LISTED) if is_secret_file(Path(path.name))]
 
     def _walk(self, depth: int) -> Iterator[Path]:
         for folder, folders, names in os.walk(self.root):

@@ -7,18 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
 
+from sessiontui.compaction.facts import bullets
 from sessiontui.handoff import document as doc
 from sessiontui.handoff.document import Handoff
 from sessiontui.handoff.github import sections
 from sessiontui.handoff.github.sections import Section
 from sessiontui.handoff.library import Summary
+from sessiontui.handoff.user_words import standing
 from sessiontui.secrets import KnownSecrets
 from sessiontui.text import printable
 
 MOST_CHARACTERS = 65_536
 _ROOM = MOST_CHARACTERS - 4_000  # the rest is for the markers and the prompt
 _CUT = "\n\n(Cut to fit GitHub's size limit.)"
-_CONTRACT = (doc.GOAL, doc.USER_WORDS, doc.PINS, doc.DONE_WHEN)
+_CONTRACT = (doc.GOAL, doc.PINS, doc.DONE_WHEN)
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,8 @@ class Outgoing:
         return f"{self.comment_marker}\n\n## handoff · {self.day}\n\n{text}\n\n<!-- sessiontui {metadata} -->"
 
     def issue_body(self) -> str:
-        goal, words, pins, done = (doc.section(self.body, heading) for heading in _CONTRACT)
+        goal, pins, done = (doc.section(self.body, heading) for heading in _CONTRACT)
+        words = bullets(standing(doc.listed_under(self.body, doc.USER_WORDS)))
         parts = [(doc.GOAL, goal or self.title), ("Limits", f"{words}\n{pins}".strip()), (doc.DONE_WHEN, done)]
         return f"{self.issue_marker}\n\n{_fitted([(heading, text or 'Not stated.') for heading, text in parts])}"
 
