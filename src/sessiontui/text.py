@@ -1,5 +1,6 @@
 """Small text helpers that every layer shares."""
 
+import json
 import re
 import unicodedata
 from functools import lru_cache
@@ -17,6 +18,11 @@ def printable(text: str) -> str:
 def encodable(text: str) -> str:
     """Replace lone surrogates, which neither UTF-8 nor the API accepts."""
     return _SURROGATES.sub("\ufffd", text)
+
+
+def load_json(source: str | bytes) -> object:
+    """JSON may spell a lone surrogate as an escape, so those are replaced after parsing."""
+    return json.loads(encodable(json.dumps(json.loads(source), ensure_ascii=False)))
 
 
 def one_line(text: str, width: int = 80) -> str:

@@ -75,7 +75,5 @@ async def test_chat_pin_compact_hand_off_browse_and_go_on(server, project, monke
         await ui.sees("· This is a fresh session")
         await ui.send("Go on.", PATIENCE)
         window = ui.session.conversation.window
-        assert all(
-            part in sent_text(build_request(window, None)) for part in ("My name is Zephyr", "<handoff")
-        )
+        assert all(part in sent_text(build_request(window, None)) for part in ("My name is Zephyr", "<handoff"))
         assert window.measurements[-1].reported > 100

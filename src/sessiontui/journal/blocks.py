@@ -8,6 +8,8 @@ THINKING_TYPES = ("thinking", "redacted_thinking")
 _NEEDED_FIELDS: dict[str, dict[str, type]] = {
     "tool_use": {"id": str, "name": str, "input": dict},
     "text": {"text": str},
+    "tool_result": {"tool_use_id": str},
+    "document": {"source": dict},
 }
 
 
@@ -41,8 +43,16 @@ def block_text(block: Block) -> str:
     return json.dumps(block, ensure_ascii=False)
 
 
-def is_whole(block: object) -> bool:
-    """Whether a block from a foreign file has the fields that its type needs."""
+def whole_blocks(content: object) -> list[Block]:
+    """Content from a foreign file, without the blocks that lack a field which their type needs."""
+    return [
+        block | {"content": whole_blocks(block.get("content"))} if block["type"] == "tool_result" else block
+        for block in (as_blocks(content) if isinstance(content, str | list) else [])
+        if _is_whole(block)
+    ]
+
+
+def _is_whole(block: object) -> bool:
     if not isinstance(block, dict) or not isinstance(block.get("type"), str):
         return False
     needs = _NEEDED_FIELDS.get(block["type"], {})

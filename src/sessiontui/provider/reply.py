@@ -1,12 +1,11 @@
 """Assembles a reply from stream events, as plain dicts so that unknown block types go back exactly."""
 
-import json
 from collections import defaultdict
 from typing import Any
 
 from sessiontui.journal.blocks import THINKING_TYPES
 from sessiontui.journal.events import Block, Replied, Usage
-from sessiontui.text import encodable
+from sessiontui.text import encodable, load_json
 
 _DELTA_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "compaction_delta": "content"}
 _DISCARDED = ("refusal", "schema_enforcement_failed")
@@ -124,7 +123,7 @@ class Reply:
 def _tool_input(source: str) -> dict[str, Any]:
     """Input that is not a JSON object counts as empty, so the tool reports what is missing."""
     try:
-        value = json.loads(encodable(json.dumps(json.loads(source), ensure_ascii=False)))
+        value = load_json(source)
     except ValueError:
         return {}
     return value if isinstance(value, dict) else {}

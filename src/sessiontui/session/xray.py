@@ -1,6 +1,5 @@
 """Reports on files from elsewhere: a Claude Code transcript, or a request body. It only reads, and needs no key."""
 
-import json
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import pairwise
@@ -17,7 +16,7 @@ from sessiontui.journal.events import Billed, Usage
 from sessiontui.policy.quotes import Quoter
 from sessiontui.policy.replay import replay, steps_of
 from sessiontui.session.report import Report
-from sessiontui.text import dollars, plural, short_count, short_duration, sparkline
+from sessiontui.text import dollars, load_json, plural, short_count, short_duration, sparkline
 from sessiontui.window.budget import Budget
 from sessiontui.window.claude_code import ClaudeCodeTranscript
 from sessiontui.window.request_body import window_of_request
@@ -71,7 +70,7 @@ class Xray:
 
     def _request_window(self) -> Window:
         try:
-            body = json.loads(self._path.read_bytes()) if self._offset <= _MAX_REQUEST_BYTES else None
+            body = load_json(self._path.read_bytes()) if self._offset <= _MAX_REQUEST_BYTES else None
         except (ValueError, RecursionError):
             body = None
         if not isinstance(body, dict) or "messages" not in body:

@@ -108,9 +108,12 @@ class Controller:
         self.dashboard.refresh_soon()
 
     async def ask(self, question: core.Question) -> str | None:
+        activity = self.dashboard.activity
         self.emit(core.Activity("Waiting for your answer" * self.session.is_busy))
         await self._pause_in_typing()
-        return await QuestionDialog(question, self.screen.prompt).answer(self.app)
+        answer = await QuestionDialog(question, self.screen.prompt).answer(self.app)
+        self.emit(core.Activity(activity * self.session.is_busy))
+        return answer
 
     async def edit(self, draft: core.Draft) -> tuple[str, str] | None:
         await self._pause_in_typing()

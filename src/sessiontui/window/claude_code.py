@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from sessiontui.journal import events as ev
-from sessiontui.journal.blocks import as_blocks, block_text, is_whole
+from sessiontui.journal.blocks import block_text, whole_blocks
 from sessiontui.journal.events import Block, Category
 from sessiontui.provider.models import assumed_model
 from sessiontui.provider.reply import context_usage, read_usage
@@ -29,6 +29,7 @@ _ATTACHMENTS = {
     "hook_additional_context": (("content",), 20),
     "date_change": ((), 50),
 }
+_MOST_TOKENS = 100_000_000
 _EXACTLY_COUNTED = 600  # replies
 _FIXED_PREFIX = ev.Noted(
     "The transcript does not hold these. This is what its first request leaves over.",
@@ -107,7 +108,7 @@ class ClaudeCodeTranscript:
         try:
             line = self._decoder.decode(text) if text else _Line()
             if line.message and line.message.usage:
-                context_usage(line.message.usage)  # figures that are not numbers are damage too
+                _check_figures(line.message.usage)
         except (msgspec.DecodeError, ValueError, TypeError, AttributeError, RecursionError):
             self.damaged_lines += 1
             return
@@ -126,9 +127,9 @@ class ClaudeCodeTranscript:
                 self.turn_starts.add(message.id)
             reply = self._replies.setdefault(message.id, _Reply(asked, message))
             reply.last = message
-            reply.blocks += filter(is_whole, as_blocks(message.content))
+            reply.blocks += whole_blocks(message.content)
         elif message and line.type == "user":
-            results = [block for block in as_blocks(message.content) if "tool_use_id" in block]
+            results = [block for block in whole_blocks(message.content) if block["type"] == "tool_result"]
             self._follows_result = bool(results) or (self._follows_result and line.is_meta)
             self._results.update((str(block["tool_use_id"]), block) for block in results)
         if line.type in ("user", "assistant", "attachment") or line.subtype == "compact_boundary":
@@ -166,7 +167,7 @@ class ClaudeCodeTranscript:
         for line in self._live_branch():
             rough = rough and not (line.message and line.message.id in recent)
             if line.is_compact_summary and line.message:
-                text = "\n".join(map(block_text, filter(is_whole, as_blocks(line.message.content))))
+                text = "\n".join(map(block_text, whole_blocks(line.message.content)))
                 summary = ev.Noted(text, Category.SUMMARY, "Claude Code's summary")
                 removed = [item.id for item in window.items]
                 play(ev.Edited("automatic", removed=removed, inserted=[summary]) if removed else summary, line.at)
@@ -174,7 +175,7 @@ class ClaudeCodeTranscript:
                 for note, framing in _attachment_notes(line.attachment):
                     play(note, line.at, framing)
             elif line.message and line.type == "user":
-                for block in filter(is_whole, as_blocks(line.message.content)):
+                for block in whole_blocks(line.message.content):
                     if block["type"] != "tool_result":
                         play(_user_event(line, block), line.at)
             elif line.message and (reply := unplayed.pop(line.message.id, None)):
@@ -200,6 +201,12 @@ class ClaudeCodeTranscript:
         return list(reversed(branch.values()))
 
 
+def _check_figures(raw: dict[str, Any]) -> None:
+    for usage in (read_usage(raw), context_usage(raw)):
+        if not all(0 <= figure <= _MOST_TOKENS for figure in msgspec.structs.astuple(usage)):
+            raise ValueError("not a count of tokens")
+
+
 def _replied(reply: _Reply) -> ev.Replied:
     usage = context_usage(reply.last.usage or {})
     output = usage.output if reply.last.stop_reason else 0  # a placeholder until the reply has stopped
@@ -209,8 +216,7 @@ def _replied(reply: _Reply) -> ev.Replied:
 def _finished(call_id: str, block: Block | None) -> tuple[ev.ToolFinished, int]:
     if block is None:
         return ev.ToolFinished(call_id, "", "unknown"), 0
-    content = block.get("content")
-    parts = list(filter(is_whole, as_blocks(content if isinstance(content, str | list) else None)))
+    parts = block["content"]
     unseen = sum(part["type"] == "tool_reference" for part in parts)
     return ev.ToolFinished(call_id, parts, "error" if block.get("is_error") else "ok"), unseen * _UNSEEN_SCHEMA
 
@@ -232,7 +238,9 @@ def _attachment_notes(attachment: dict[str, Any]) -> list[tuple[ev.Noted, int]]:
         return []
     elif kind == "task_reminder":
         tasks = attachment.get("content")
-        text = _strings([task.get("subject") for task in tasks or [] if isinstance(task, dict)])
+        text = _strings(
+            [task.get("subject") for task in (tasks if isinstance(tasks, list) else []) if isinstance(task, dict)]
+        )
     else:
         text = _strings([attachment.get(name) for name in fields])
     category = Category.DOCUMENTS if "file" in kind else Category.SYSTEM

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from sessiontui.errors import UserError
 from sessiontui.journal import events as ev
-from sessiontui.journal.blocks import as_blocks, is_whole
+from sessiontui.journal.blocks import as_blocks, whole_blocks
 from sessiontui.journal.events import Block, Category
 from sessiontui.provider.models import assumed_model
 from sessiontui.window.tokens import Estimator
@@ -51,13 +51,13 @@ def window_of_request(body: object) -> Window:
     window.estimator = Estimator(request.model, prose=True)
     play(ev.Opened(system, tools))
     for message in request.messages:
-        blocks = list(filter(is_whole, as_blocks(message.content)))
+        blocks = whole_blocks(message.content)
         if message.role == "assistant":
             play(ev.Replied(blocks, ""))
             continue
         for block in blocks:
-            if block.get("tool_use_id") in window.open_calls:
-                content = list(filter(is_whole, as_blocks(block.get("content"))))
+            if block["type"] == "tool_result" and block["tool_use_id"] in window.open_calls:
+                content = block["content"]
                 play(ev.ToolFinished(block["tool_use_id"], content, "error" if block.get("is_error") else "ok"))
             elif block["type"] != "text":
                 play(ev.Attached(block["type"], block))
