@@ -33,8 +33,10 @@ ODD_TEXT = (
 CALL = {"type": "tool_use", "id": "a", "name": "Read", "input": {"file_path": "x"}}
 RESULT = {"type": "tool_result", "tool_use_id": "a", "content": [{"type": "text", "text": "out"}]}
 FILES = {
-    "handoffs/a.md": '+++\nformat = 1\ncreated = 2027-01-01\ncommit = "abcd"\n+++\n# T\n## Goal\nG\n## Files changed\n- a',
-    "memory.md": "## Pins\n- P <!-- ask bash(x) --> <!-- until 2030-01-01 -->\n## Facts\n- F <!-- review 2020-01-01 -->\n",
+    "handoffs/a.md": '+++\nformat = 1\ncreated = 2027-01-01\ncommit = "abcd"\n+++\n'
+    "# T\n## Goal\nG\n## Files changed\n- a",
+    "memory.md": "## Pins\n- P <!-- ask bash(x) --> <!-- until 2030-01-01 -->\n"
+    "## Facts\n- F <!-- review 2020-01-01 -->\n",
     "preferences": "- One <!-- until 2030-01-01 -->\n- Two\n  lines\n",
     "config": 'budget = 80000\n[permissions]\ndeny = ["bash(git push)"]\n[prices.m]\ninput = 1\noutput = 2\n',
 }
