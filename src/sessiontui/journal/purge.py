@@ -112,8 +112,8 @@ def _drop_thinking(db: sqlite3.Connection, session: str, now: float) -> None:
         event["blocks"] = [blank if "thinking" in block["type"] else block for block in event["blocks"]]
         db.execute("UPDATE events SET data = ? WHERE session = ? AND seq = ?", (_encode(event), session, seq))
     db.execute(
-        "INSERT INTO events SELECT ?1, max(seq) + 1, ?2, 'ThinkingDropped', ?3 FROM events WHERE session = ?1",
-        (session, now, _encode({"event": "ThinkingDropped"})),
+        "INSERT INTO events SELECT session, max(seq) + 1, ?, 'ThinkingDropped', ? FROM events WHERE session = ?",
+        (now, _encode({"event": "ThinkingDropped"}), session),
     )
     db.execute("DELETE FROM passages WHERE session = ? AND kind = 'thinking'", (session,))
 

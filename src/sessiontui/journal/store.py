@@ -90,8 +90,8 @@ class Store:
         with self._explaining_failure(), self._db:
             self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows)
             self._db.execute(
-                "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (id) DO UPDATE"
-                " SET updated = ?5, title = CASE title WHEN '' THEN ?4 ELSE title END",
+                "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE"
+                " SET updated = excluded.updated, title = CASE title WHEN '' THEN excluded.title ELSE title END",
                 (session.id, self.project, session.task, session.title or title, entries[-1].at, session.parent),
             )
             self._db.execute("INSERT OR IGNORE INTO projects VALUES (?, ?)", (self.project, os.fsencode(self._root)))
