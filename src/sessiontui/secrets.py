@@ -96,6 +96,10 @@ class KnownSecrets:
             found = {part: name for part, name in found.items() if not (part.isalpha() and part in plain)}
             self._names.update(islice(found.items(), _MOST_VALUES_A_FILE))
 
+    def learn_if_secret(self, path: Path) -> None:
+        """Before a file is shown that `learn` may not have come across."""
+        self.learn(filter(is_secret_file, [path]))
+
     def masks_in(self, text: str) -> int:
         return sum(text.count(f"{MASK_PREFIX} {name}]") for name in set(self._names.values()))
 

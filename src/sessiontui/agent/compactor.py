@@ -40,7 +40,7 @@ async def compact(
         if await frontend.ask(Question("The summary failed", options, str(error))) != "facts":
             raise UserError(f"{error} The history is unchanged. {_FACTS_ALONE}") from None
         summary = ""
-    cost = None if conversation.quoter.request(1, 0) is None else conversation.state.spent - spent
+    cost = conversation.state.spent - spent if conversation.quoter.has_price else None
     edit = await frontend.review(CompactionReview(plan, summary, cost, conversation.quote))
     if edit is None:
         return "Compaction cancelled. The history is unchanged."

@@ -21,7 +21,7 @@ def check_caps(conversation: Conversation) -> None:
     for name, cap in (("session_cap_usd", config.session_cap_usd), ("day_cap_usd", config.day_cap_usd)):
         if cap is None or conversation.window.model.local:
             continue
-        if conversation.quoter.request(1, 0) is None:
+        if not conversation.quoter.has_price:
             raise UserError(
                 f"{name} is set, but {conversation.window.model.id} has no known price. Set one in the config."
             )

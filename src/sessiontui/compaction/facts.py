@@ -12,7 +12,8 @@ from sessiontui.window.tokens import Estimator
 URL = re.compile(r"https?://[^\s<>\"'`)\]]+[^\s<>\"'`)\].,;:]")
 ERROR_LINE = re.compile(r"^.{0,200}(?:Error\b|Exception\b|\berror[:\[]|\bFAIL(?:ED)?\b|\bfatal:|\bpanic:).*", re.M)
 CHANGING_TOOLS = ("write", "edit", "multiedit", "notebookedit")
-_NEVER_RAN = ("refused", "not run")
+NEVER_RAN = ("refused", "not run")
+UNCERTAIN = ("unknown", "interrupted")
 
 
 @dataclass
@@ -63,9 +64,9 @@ class Facts:
 
     def _take_result(self, item: Item, call: Item, result: ToolFinished) -> None:
         tool, about = call.block["name"].lower(), subject(call.block)
-        if result.outcome in _NEVER_RAN:
+        if result.outcome in NEVER_RAN:
             return
-        uncertain = result.outcome in ("unknown", "interrupted")
+        uncertain = result.outcome in UNCERTAIN
         if tool in CHANGING_TOOLS and result.outcome != "error":
             _put(self.changed, about, about + " (outcome unknown)" * uncertain)
         elif tool == "read" and result.outcome == "ok":

@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from sessiontui.compaction.facts import CHANGING_TOOLS, outcome
+from sessiontui.compaction.facts import CHANGING_TOOLS, NEVER_RAN, UNCERTAIN, outcome
 from sessiontui.handoff.document import FILES_CHANGED, Handoff, listed_under
 from sessiontui.journal.events import ToolFinished
 from sessiontui.text import one_line, plural
@@ -27,7 +27,7 @@ def test_runs(history: list[Item], project: Project) -> dict[str, str]:
     runs: dict[str, Item] = {}
     last_change = -1
     for item in history:
-        if item.call and isinstance(item.event, ToolFinished) and item.event.outcome not in ("refused", "not run"):
+        if item.call and isinstance(item.event, ToolFinished) and item.event.outcome not in NEVER_RAN:
             tool, command = item.call.block["name"].lower(), subject(item.call.block)
             if tool == "bash" and TEST_COMMAND.search(command):
                 runs.pop(command, None)
@@ -44,11 +44,10 @@ def test_runs(history: list[Item], project: Project) -> dict[str, str]:
 
 
 def unknown_outcomes(history: list[Item]) -> list[str]:
-    results = (item for item in history if isinstance(item.event, ToolFinished))
     return [
         f"`{item.label}` was cut short. Check its effect before running it again."
-        for item in results
-        if isinstance(item.event, ToolFinished) and item.event.outcome in ("unknown", "interrupted")
+        for item in history
+        if isinstance(item.event, ToolFinished) and item.event.outcome in UNCERTAIN
     ]
 
 

@@ -1,5 +1,6 @@
 """Task state: what must hold whatever happens to the conversation."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from sessiontui.journal.events import (
@@ -27,6 +28,13 @@ class TaskState:
     spent: float = 0
     has_unpriced_bills: bool = False
     has_unsaved_progress: bool = False
+
+    @classmethod
+    def of(cls, events: Iterable[AnyEvent]) -> "TaskState":
+        state = cls()
+        for event in events:
+            state.apply(event)
+        return state
 
     def apply(self, event: AnyEvent) -> None:
         match event:

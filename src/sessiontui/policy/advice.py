@@ -79,9 +79,10 @@ def cold_plans(window: Window, budget: Budget, pins: list[Pin], quoter: Quoter) 
     if (whole := quoter.request(window.total, 0)) is None:
         return []
     trim = plan_trim(window, budget)
-    price = quoter.request(trim.size_after(), 0) or 0
+    trimmed = trim.size_after()
+    price = quoter.request(trimmed, 0) or 0
     plans = [(trim, price)] if price <= whole * (1 - _WORTH_TRIMMING) else []
-    if trim.size_after() > budget.after_compaction and (full := plan_compaction(window, budget, pins, "automatic")):
+    if trimmed > budget.after_compaction and (full := plan_compaction(window, budget, pins, "automatic")):
         summary = quoter.summary(window.total, 0, budget.summary) or 0
         plans.insert(0, (full, summary + (quoter.request(full.size_after() + budget.summary, 0) or 0)))
     return plans

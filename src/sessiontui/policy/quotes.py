@@ -20,6 +20,10 @@ class Quoter:
     model_id: str
     lifetime: CacheLifetime
 
+    @property
+    def has_price(self) -> bool:
+        return self.request(1, 0) is not None
+
     def request(self, total: int, cached: int, output: int = 0) -> float | None:
         return self.prices.total(self.model_id, expected_usage(total, cached, self.lifetime, output))
 

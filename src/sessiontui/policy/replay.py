@@ -22,7 +22,7 @@ from sessiontui.window.budget import Budget
 from sessiontui.window.window import Window
 
 _PREFIX_TOKENS = 1500  # the ceiling for our system prompt and tools
-_SUMMARY_TOKENS = 2500
+SUMMARY_TOKENS = 2500
 _MOST_TYPED = 300  # beyond this, what a turn's start adds is taken to be attached files
 _TOKENS_PER_CHARACTER = 10  # of the stand-in text, which is kept short for speed
 _FILLER = "\u2592"
@@ -59,7 +59,7 @@ def steps_of(bills: list[Billed], turn_starts: set[str]) -> list[Step]:
 def replay(steps: Iterable[Step], model_id: str, config: Config, reread: float = 0) -> Outcome | None:
     """None if the model has no price. `reread` is the share of removed tool output that is read again."""
     simulation = _Simulation(model_id, config, reread)
-    if simulation.quoter.request(1, 0) is None:
+    if not simulation.quoter.has_price:
         return None
     for step in steps:
         simulation.take(step)
@@ -115,11 +115,11 @@ class _Simulation:
         window, before = self._window, list(self._window.items)
         if plan.stretch:
             warm = self._cache.warm_tokens(self._now)
-            self.outcome.cost += self.quoter.summary(window.total, warm, _SUMMARY_TOKENS) or 0
+            self.outcome.cost += self.quoter.summary(window.total, warm, SUMMARY_TOKENS) or 0
         self.outcome.summaries += bool(plan.stretch)
         self.outcome.trims += not plan.stretch
         output_before = window.categories()[ev.Category.TOOL_OUTPUT]
-        self._play(plan.edit(_text(_SUMMARY_TOKENS)))
+        self._play(plan.edit(_text(SUMMARY_TOKENS)))
         self._owed += round(self._reread * (output_before - window.categories()[ev.Category.TOOL_OUTPUT]))
         self._cache.keep_only(reusable_prefix(window, before, window.items))
 

@@ -70,7 +70,7 @@ async def attachment(conversation: Conversation, path: Path, share: int = 1, *, 
         if not conversation.window.model.sees_images:
             raise UserError(f"{conversation.window.model.id} cannot see images.")
         return Attached(name, image_block(path, bench.budget.image))
-    bench.secrets.learn(filter(is_secret_file, [path]))
+    bench.secrets.learn_if_secret(path)
     try:
         text = read_for_model(path)
     except OSError as error:

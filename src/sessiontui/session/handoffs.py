@@ -1,6 +1,5 @@
 """Ending a session into the project's files."""
 
-import re
 from dataclasses import replace
 from datetime import datetime
 
@@ -12,10 +11,10 @@ from sessiontui.agent.summaries import summarise
 from sessiontui.errors import UserError
 from sessiontui.handoff import library
 from sessiontui.handoff.document import CONTINUE, Handoff, listed_under, with_section
-from sessiontui.handoff.draft import LASTING, TOPIC, Drafter, continuation_prompt, handoff_instruction
+from sessiontui.handoff.draft import LASTING, Drafter, continuation_prompt, handoff_instruction
 from sessiontui.handoff.library import Summary
 from sessiontui.journal.events import HandedOff, PinsSet
-from sessiontui.session.seeding import start_from
+from sessiontui.session.seeding import origin_of_seed, start_from
 from sessiontui.session.session import Session
 from sessiontui.window.window import Window
 from sessiontui.workspace import git
@@ -101,8 +100,6 @@ def _write(conversation: Conversation, text: str, *, finishes: bool) -> Summary:
     if not text.strip():
         raise UserError("The summary is empty.")
     services, now = conversation.services, datetime.fromtimestamp(int(conversation.now)).astimezone()
-    previous = conversation.window.latest_note(TOPIC)
-    previous_path = previous and re.search(r'<handoff path="(.*)">', previous.text)
     about = {
         "created": now,
         "session": conversation.info.id,
@@ -111,7 +108,7 @@ def _write(conversation: Conversation, text: str, *, finishes: bool) -> Summary:
         "branch": git.branch(services.project.root),
         "commit": git.commit(services.project.root),
         "issue": conversation.state.issue,
-        "previous": previous_path and previous_path[1],
+        "previous": origin_of_seed(conversation.window),
     }
     body = services.secrets.scrub(text)
     path = library.free_path(services.project, Handoff(body.strip()).title, now.date())

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Notice, Question
 from sessiontui.errors import UserError
-from sessiontui.handoff.draft import TOPIC
 from sessiontui.handoff.github import api
 from sessiontui.handoff.github.addresses import Address, Repository, locate, repository_of
 from sessiontui.handoff.github.api import About, Issue, Post
@@ -16,6 +15,7 @@ from sessiontui.handoff.github.writing import Outgoing, continuation_prompt
 from sessiontui.handoff.library import Summary, summaries
 from sessiontui.journal.events import HandedOff, IssueLinked, Traced
 from sessiontui.journal.state import TaskState
+from sessiontui.session.seeding import origin_of_seed
 from sessiontui.session.session import Session
 from sessiontui.text import one_line, printable, stems
 
@@ -100,11 +100,9 @@ class _Posting:
         conversation, store = self._conversation, self._conversation.services.store
         if self._is_this_tasks and conversation.state.issue:
             return conversation.state.issue
-        events = [entry.event for entry in store.entries(self._summary.handoff.fact("session"))]
-        state = TaskState()
-        for event in events if HandedOff(self._path) in events else ():
-            state.apply(event)
-        return state.issue
+        entries = store.entries(self._summary.handoff.fact("session"), kinds=(HandedOff, IssueLinked))
+        events = [entry.event for entry in entries]
+        return TaskState.of(events).issue if HandedOff(self._path) in events else ""
 
     async def _find(self, reference: str) -> _Target:
         if reference and reference.lower() != NEW:
@@ -193,9 +191,8 @@ class _Posting:
 
 def _summary_to_post(conversation: Conversation) -> tuple[Summary, bool]:
     """The one that the session started from, else the task's latest, else the project's; and if it is this task's."""
-    project, seed = conversation.services.project, conversation.window.latest_note(TOPIC)
+    project, origin = conversation.services.project, origin_of_seed(conversation.window)
     found = summaries(project)
-    origin = match[1] if seed and (match := re.search(r'<handoff path="(.*)">', seed.text)) else ""
     started_from = [summary for summary in found if project.show(summary.path) == origin]
     of_task = [summary for summary in found if summary.handoff.fact("task") == conversation.info.task]
     if not (summary := next(iter(started_from or of_task or found), None)):

@@ -1,5 +1,7 @@
 """Opening a fresh session that starts from a handoff."""
 
+import re
+
 from sessiontui.agent.frontend import Notice
 from sessiontui.compaction.facts import bullets
 from sessiontui.errors import UserError
@@ -12,6 +14,7 @@ from sessiontui.journal.events import Category, IssueLinked, Noted, Pin, PinsSet
 from sessiontui.journal.state import TaskState
 from sessiontui.session.session import Session
 from sessiontui.window.clipping import clip
+from sessiontui.window.window import Window
 from sessiontui.workspace.project import Project
 
 _CONTRACT = (doc.GOAL, doc.DONE_WHEN, doc.DECISIONS, doc.DEAD_ENDS, doc.FILES_CHANGED)
@@ -58,6 +61,12 @@ def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] |
         session.conversation.emit(Notice(stale.strip().replace("It is", "The summary is", 1), "warning"))
 
 
+def origin_of_seed(window: Window) -> str:
+    """The path or URL that `open_from` was given, or nothing if the session began without a handoff."""
+    seed = window.latest_note(TOPIC)
+    return match[1] if seed and (match := re.search(r'<handoff path="(.*)">', seed.text)) else ""
+
+
 def offer_of_latest(project: Project) -> str:
     """For a new session: the latest handoff, if its task is still open."""
     latest = next(iter(handoffs_first(summaries(project))), None)
@@ -74,7 +83,5 @@ def _task_state(session: Session, handoff: Handoff) -> TaskState | None:
         events = [entry.event for entry in store.entries(session_id, kinds=(Noted, PinsSet, IssueLinked))]
         sources = {event.source for event in events if isinstance(event, Noted) and event.topic == TOPIC}
         if session_id == writer or sources & {writer, *line}:
-            state = line[session_id] = TaskState()
-            for event in events:
-                state.apply(event)
+            line[session_id] = TaskState.of(events)
     return line[writer] if writer == session.conversation.info.id else next(reversed(line.values()), None)

@@ -14,7 +14,7 @@ from sessiontui.economy.prices import Prices
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Billed, Usage
 from sessiontui.policy.quotes import Quoter
-from sessiontui.policy.replay import replay, steps_of
+from sessiontui.policy.replay import SUMMARY_TOKENS, replay, steps_of
 from sessiontui.session.report import Report
 from sessiontui.text import dollars, load_json, plural, short_count, short_duration, sparkline
 from sessiontui.window.budget import Budget
@@ -27,7 +27,6 @@ _MAX_REQUEST_BYTES = 128_000_000
 _MOST_REPLAYED = 1000
 _CHART_WIDTH = 70
 _NOTICEABLE_REWRITE = 5000  # tokens
-_SUMMARY_OUTPUT = 2500
 
 
 class Xray:
@@ -128,7 +127,7 @@ class Xray:
             rewritten = min(before.usage.prompt, usage.prompt) - usage.read
             if any(before.started < at <= bill.started for at in self._transcript.compaction_times):
                 # Transcripts omit the summary request, so it is priced as a warm one.
-                summary = self._prices.total(bill.model, Usage(read=before.usage.prompt, output=_SUMMARY_OUTPUT))
+                summary = self._prices.total(bill.model, Usage(read=before.usage.prompt, output=SUMMARY_TOKENS))
                 sizes = f"{short_count(before.usage.prompt)} → {short_count(usage.prompt)}"
                 price = dollars(summary + bill.cost.writes if summary and bill.cost else None)
                 yield index, f"C {when}  compacted {sizes}: about {price}"

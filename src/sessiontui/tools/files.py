@@ -7,7 +7,6 @@ from sessiontui.compaction.stubs import ELIDED
 from sessiontui.errors import UserError
 from sessiontui.files import replace_file
 from sessiontui.journal.store import OUTPUT_PREFIX
-from sessiontui.secrets import is_secret_file
 from sessiontui.text import encodable, plural
 from sessiontui.tools.base import Bench, Result, Tool
 from sessiontui.tools.permissions import ALLOWED, Verdict
@@ -83,7 +82,7 @@ class Read(Tool):
                 raise UserError(f"{bench.window.model.id} cannot see images.")
             return Result(self.path, image=image_block(path, min(bench.budget.image, bench.room)))
         else:
-            bench.secrets.learn(filter(is_secret_file, [path]))
+            bench.secrets.learn_if_secret(path)
             text = read_for_model(path)
             bench.seen[path] = hash(text)
         return Result(page(text, bench, self.offset, self.limit, self.column))
@@ -112,7 +111,7 @@ class _Change(Tool):
 
     def _versions(self, bench: Bench) -> tuple[str, str]:
         path = bench.project.resolve(self.path)
-        bench.secrets.learn(filter(is_secret_file, [path]))
+        bench.secrets.learn_if_secret(path)
         old = read_exactly(path) if path.exists() else None
         if old is not None and isinstance(self, Write) and _changed_unseen(bench, path, old):
             raise UserError(f"{self.path} has changed since you read it. Read it again first.")

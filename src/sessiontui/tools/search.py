@@ -30,7 +30,7 @@ class Search(Tool):
         target = bench.project.resolve(self.path)
         if not target.exists():
             raise UserError(f"{self.path} does not exist.")
-        bench.secrets.learn(filter(is_secret_file, [target]))
+        bench.secrets.learn_if_secret(target)
         folder = target if target.is_dir() else target.parent
         if target.is_dir():
             glob = self.glob if "/" in self.glob else f"**/{self.glob or '*'}"
