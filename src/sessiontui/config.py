@@ -37,6 +37,8 @@ class Price(Settings):
 
 
 class Config(Settings):
+    provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
+    base_url: str | None = None  # of a local server
     model: str = "claude-sonnet-5-6"
     effort: Effort | None = None
     budget: Tokens | None = None
@@ -53,11 +55,13 @@ class Config(Settings):
     rollover: Literal["offer", "auto", "off"] = "offer"
     day_starts_at: Annotated[int, Meta(ge=0, le=23)] = 4
     retention_days: Annotated[int, Meta(ge=1)] | None = None
+    theme: str = "dark"
+    keys: dict[str, str] = {}  # command -> key
     permissions: Rules = field(default_factory=Rules)
     prices: dict[str, Price] = {}
 
 
-_CHOICES = ("effort", "cache_lifetime", "auto_compact", "when_idle", "rollover")  # any letter case will do
+_CHOICES = ("provider", "effort", "cache_lifetime", "auto_compact", "when_idle", "rollover")  # in any letter case
 S = TypeVar("S", bound=Settings)
 
 

@@ -42,6 +42,7 @@ class Model(Value, frozen=True):
     efforts: tuple[str, ...] = ()
     sees_images: bool = True
     local: bool = False  # no bill and no cache lifetime
+    uses_tools: bool = True
 
 
 class Usage(Value, frozen=True):
