@@ -21,6 +21,14 @@ class Driver:
         """What is on the screen."""
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
+    @property
+    def segments(self):
+        return [segment for strip in self.app.screen._compositor.render_strips() for segment in strip]
+
+    def style_of(self, text):
+        """Of its first place on the screen."""
+        return next((segment.style for segment in self.segments if text in segment.text), None)
+
     async def sees(self, text, seconds=20):
         try:
             await until(lambda: text in self.text, seconds)

@@ -1,4 +1,4 @@
-"""The Textual apps. The chat paints first, and loads its session behind the prompt."""
+"""The chat. It paints first, and loads its session behind the prompt."""
 
 import asyncio
 import gc
@@ -7,12 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from textual import events
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.screen import Screen
 
+from sessiontui.config import Config
 from sessiontui.errors import UserError
-from sessiontui.ui.palette import THEME
 from sessiontui.ui.screens.chat import ChatScreen
+from sessiontui.ui.themed_app import ThemedApp
 from sessiontui.ui.widgets.prompt import Prompt
 from sessiontui.ui.widgets.transcript import Transcript
 
@@ -22,24 +23,11 @@ if TYPE_CHECKING:
     from sessiontui.ui.controller import Controller
 
 
-class ThemedApp(App[str]):
-    """Its result is an error message, if it ends with one."""
-
-    CSS_PATH = "app.tcss"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
-    TITLE = "sessiontui"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.register_theme(THEME)
-        self.theme = THEME.name
-        self.animation_level = "none"
-
-
 class ChatApp(ThemedApp):
     def __init__(self, open_session: Callable[["Frontend"], "Session"], first_command: str = "") -> None:
-        super().__init__()
         self.controller: Controller | None = None
+        self._command_keys = ["ctrl+q"]  # Textual's own, until the command table has loaded
+        super().__init__()
         self._open_session = open_session
         self._early_input: list[events.Event] | None = []
         self._typed_early = [first_command] if first_command else []
@@ -71,6 +59,8 @@ class ChatApp(ThemedApp):
         except UserError as error:
             self.exit(str(error), return_code=1)
             return
+        self.bind_commands({})
+        self.reload_settings()
         self.controller.start()
         for text in self._typed_early:
             self.controller.submit(text)
@@ -84,6 +74,34 @@ class ChatApp(ThemedApp):
         finally:
             gc.freeze()
             gc.enable()
+
+    def each_second(self) -> None:
+        super().each_second()
+        if self.controller:
+            self.controller.tick()
+
+    def read_config(self) -> Config:
+        return self.controller.read_config() if self.controller else super().read_config()
+
+    def apply_config(self, config: Config) -> None:
+        if self.controller:
+            try:
+                self.bind_commands(config.keys)
+            except UserError as error:
+                self.problems.append(str(error))
+            self.controller.dashboard.refresh_soon()
+        super().apply_config(config)
+
+    def bind_commands(self, changes: dict[str, str]) -> None:
+        from sessiontui.ui import keys
+
+        keys.use(keymap := keys.keymap(changes))
+        for key in self._command_keys:
+            del self._bindings.key_to_bindings[key]
+        self._command_keys = [key for its_keys in keymap.values() for key in its_keys]
+        for name, its_keys in keymap.items():
+            for key in its_keys:
+                self._bindings.bind(key, "quit" if name == "quit" else f"command('{name}')", show=False, priority=True)
 
     def on_prompt_submitted(self, event: Prompt.Submitted) -> None:
         if self.controller:
@@ -101,9 +119,9 @@ class ChatApp(ThemedApp):
         if self.controller:
             self.controller.pin_text(event.text)
 
-    def on_chat_screen_stop_wanted(self) -> None:
+    def on_chat_screen_stop_wanted(self, event: ChatScreen.StopWanted) -> None:
         if self.controller:
-            self.controller.stop()
+            self.controller.stop(may_mean_quit=event.may_mean_quit)
 
     def action_command(self, name: str) -> None:
         if self.controller:
@@ -121,6 +139,7 @@ class ChatApp(ThemedApp):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         from sessiontui.commands.table import COMMANDS
+        from sessiontui.ui.keys import key_label
 
-        for command in COMMANDS.values():
-            yield SystemCommand(f"/{command.name}", command.help, partial(self.action_command, command.name))
+        for name, command in COMMANDS.items():
+            yield SystemCommand(f"/{name}  {key_label(name)}".strip(), command.help, partial(self.action_command, name))

@@ -3,14 +3,13 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any
 
-from textual.app import App
 from textual.timer import Timer
 
 from sessiontui.agent import frontend as core
 from sessiontui.agent.notes import update_notes
-from sessiontui.commands.table import COMMANDS, dispatch, parse_command
+from sessiontui.commands.table import dispatch, parse_command
+from sessiontui.config import Config
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Edited
 from sessiontui.session.greeting import waiting_for_user
@@ -21,21 +20,24 @@ from sessiontui.ui.completion import complete
 from sessiontui.ui.dashboard import Dashboard
 from sessiontui.ui.entries import Plain
 from sessiontui.ui.feed import Feed
+from sessiontui.ui.keys import way_to
 from sessiontui.ui.screens.chat import ChatScreen
 from sessiontui.ui.screens.draft import DraftPage
 from sessiontui.ui.screens.pins import PinDialog
 from sessiontui.ui.screens.question import QuestionDialog
 from sessiontui.ui.screens.review import ReviewPage
+from sessiontui.ui.themed_app import ThemedApp
 from sessiontui.ui.views import VIEWS
 from sessiontui.workspace import git
+from sessiontui.workspace.project_config import effective_config
 
 _TYPING_PAUSE = 1.0  # seconds
 _FRAME = 0.1  # seconds from the end of one streaming frame to the next
-_WELCOME = "Type a message to begin. The meter shows what each request carries, and F1 lists the commands."
+_WELCOME = "Type a message to begin. The meter shows what each request carries, and {} lists the commands."
 
 
 class Controller:
-    def __init__(self, app: App[Any], screen: ChatScreen, open_session: Callable[[core.Frontend], Session]) -> None:
+    def __init__(self, app: ThemedApp, screen: ChatScreen, open_session: Callable[[core.Frontend], Session]) -> None:
         """Does the slow part of starting, and touches no widget, so it can run in a thread."""
         self.app = app
         self.screen = screen
@@ -54,12 +56,8 @@ class Controller:
         prompt = self.screen.prompt
         prompt.sent[:0] = self._earlier_prompts
         prompt.complete = lambda text: complete(text, self._files)
-        for command in COMMANDS.values():
-            if command.key:
-                self.app._bindings.bind(command.key, f"command('{command.name}')", show=False, priority=True)
         self.emit(core.Changed())
         self.dashboard.refresh()
-        self.screen.set_interval(1, self._tick)
         self._run(self._greet)
 
     async def close(self) -> None:
@@ -77,7 +75,12 @@ class Controller:
     def pin_text(self, text: str) -> None:
         self.app.push_screen(PinDialog(self.session.conversation, text))
 
-    def stop(self) -> None:
+    def read_config(self) -> Config:
+        return effective_config(self.session.services.project)
+
+    def stop(self, *, may_mean_quit: bool = False) -> None:
+        if may_mean_quit:
+            self.app.notify(f"{way_to('quit')} quits.")
         if not self.session.interrupt():
             self.dashboard.offer = None
             self.screen.transcript.to_end()
@@ -151,13 +154,15 @@ class Controller:
             return await dispatch(self.session, text)
         finally:
             if self._is_live:
+                if parsed:
+                    self.app.reload_settings()  # the command may have saved one, or accepted the project's
                 self._run(self._look_around)
 
     async def _greet(self) -> str:
         session = self.session
         self._run(self._look_around)
         if is_new := not session.conversation.window.history:
-            self.emit(core.Notice(_WELCOME))
+            self.emit(core.Notice(_WELCOME.format(way_to("help"))))
         self._run(
             lambda: asyncio.to_thread(
                 waiting_for_user, session.services.project, len(session.services.store.proposals()), is_new
@@ -177,7 +182,7 @@ class Controller:
         )
         return ""
 
-    def _tick(self) -> None:
+    def tick(self) -> None:
         self.dashboard.refresh()
         conversation = self.session.conversation
         if conversation.cache.is_expiring(conversation.now):

@@ -13,6 +13,7 @@ from sessiontui.session.session import Session
 from sessiontui.text import countdown, dollars, one_line, short_count
 from sessiontui.ui import meter
 from sessiontui.ui.feed import Feed
+from sessiontui.ui.keys import way_to
 from sessiontui.ui.palette import ACCENT, MUTED, WARNING
 from sessiontui.ui.screens.chat import ChatScreen
 from sessiontui.ui.widgets import transcript
@@ -59,7 +60,7 @@ class Dashboard:
             screen.bar.show(meter.folded(reading, screen.bar.size.width))
         screen.header.show(self._header(reading))
         screen.status.show(Text("\n").join(self._status(reading)))
-        hints = " · ".join(f"{command.key_name} {command.hint}" for command in COMMANDS.values() if command.hint)
+        hints = _hints(*(name for name, command in COMMANDS.items() if command.hint))
         screen.keys.show(key_hints(transcript.KEYS if screen.transcript.has_focus else hints))
 
     def _draft_tokens(self) -> int:
@@ -86,14 +87,14 @@ class Dashboard:
     def _status(self, reading: meter.Reading) -> list[Text]:
         lines = [Text(), *self._cache_warning()]
         if reading.forecast and reading.forecast.is_near and self._session.conversation.window.turn:
-            advice = key_hints("^t pin · ^r compact · ^n hand off")
+            advice = key_hints(_hints("pin", "compact", "handoff"))
             lines.append(Text.assemble((f"⚠ {str(reading.forecast).capitalize()}.  ", WARNING), advice))
         width = self._screen.status.size.width
         if self.offer:
             lead = "The model proposes a pin: " if self.offer.proposer else "Pin this? "
             quoted = f"“{one_line(self.offer.text, max(10, width - len(lead) - 20))}”  "
             lines.append(
-                Text.assemble((lead, MUTED), quoted, key_hints("^t pin" if self.activity else "^t pin · esc no"))
+                Text.assemble((lead, MUTED), quoted, key_hints(_hints("pin") + " · esc no" * (not self.activity)))
             )
         if self.activity:
             lines.append(
@@ -117,7 +118,7 @@ class Dashboard:
         choices = keeper.choices()
         best = recommended(choices)
         hints = [
-            f"{COMMANDS[_COMMAND_FOR[choice.action]].key_name} {_SHORT_NAMES.get(choice.action, choice.action)}"
+            f"{way_to(_COMMAND_FOR[choice.action])} {_SHORT_NAMES.get(choice.action, choice.action)}"
             + f" {dollars(choice.now)}" * bool(choice.now)
             + " (best)" * (choice is best)
             for choice in sorted(choices, key=lambda choice: list(_COMMAND_FOR).index(choice.action))
@@ -126,3 +127,7 @@ class Dashboard:
             Text(f"⚠ Cache expires in {countdown(left)}.{prices}", WARNING),
             Text("  ") + key_hints(" · ".join(hints)),
         ]
+
+
+def _hints(*commands: str) -> str:
+    return " · ".join(f"{way_to(name)} {COMMANDS[name].hint}" for name in commands)

@@ -79,7 +79,7 @@ class Live(Entry):
             name = "thinking" if self.block_type == "thinking" else "preparing a tool call"
             latest = one_line(self._text[-width:], width)[-max(10, width - 14) :] if name == "thinking" else ""
             return [_headline(Text(f"▸ {name}  {latest}", f"italic {palette.MUTED}"), "", width)]
-        if self._markdown.width != width:
+        if (self._markdown.width, self._markdown.palette_version) != (width, palette.version):
             self._markdown = GrowingMarkdown(width)
         return self._markdown.lines(self._text)
 

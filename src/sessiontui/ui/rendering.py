@@ -8,45 +8,38 @@ from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown
 from rich.segment import Segment
-from rich.syntax import Syntax
+from rich.style import Style
+from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.text import Text
-from rich.theme import Theme
 from textual.strip import Strip
 
 from sessiontui.text import printable
 from sessiontui.ui import palette
 
-_STYLES = {
-    **{f"markdown.h{level}": f"bold {palette.ACCENT}" for level in range(1, 7)},
-    **dict.fromkeys(("markdown.hr", "markdown.table.border"), palette.FAINT),
-    **dict.fromkeys(("markdown.item.bullet", "markdown.item.number", "markdown.link"), palette.ACCENT),
-    **dict.fromkeys(("markdown.block_quote", "markdown.link_url"), palette.MUTED),
-    "markdown.code": palette.CODE,
-    "markdown.table.header": "bold",
-}
-_console = Console(theme=Theme(_STYLES), color_system="truecolor", force_terminal=True, markup=False, emoji=False)
 _parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
 _DIFF_STYLES = {"+": palette.GOOD, "-": palette.ERROR, "@": palette.MUTED}
 _LONGEST_WRAPPED = 20_000  # characters; wrapping one endless line is slow
 _FROZEN_CODE_LINES = 12
-_CODE_THEME = "github-dark"
 
 
 class _Heading(Heading):
     LEVEL_ALIGN = {}  # noqa: RUF012
 
 
+class _CodeTheme(ANSISyntaxTheme):
+    def __init__(self) -> None:
+        super().__init__(
+            {tuple(token.split(".")): palette.style(name) for token, name in palette.SYNTAX_STYLES.items()}
+        )
+
+    def get_background_style(self) -> Style:
+        return palette.style("surface")
+
+
 class _Code(CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         code = str(self.text).removesuffix("\n")
-        yield Syntax(
-            code,
-            self.lexer_name,
-            theme=_CODE_THEME,
-            word_wrap=True,
-            background_color="#1b1e2a",
-            padding=(0, 1),
-        )
+        yield Syntax(code, self.lexer_name, theme=_CodeTheme(), word_wrap=True, padding=(0, 1))
 
 
 class _Markdown(Markdown):
@@ -56,12 +49,14 @@ class _Markdown(Markdown):
 
     def __init__(self, tokens: list[Token]) -> None:
         self.parsed, self.markup = tokens, ""
-        self.code_theme = self.inline_code_theme = _CODE_THEME
+        self.code_theme = self.inline_code_theme = ""
         self.justify, self.style, self.hyperlinks, self.inline_code_lexer = None, "none", False, None
 
 
 def lines_of(renderable: RenderableType, width: int) -> list[Strip]:
-    lines = _console.render_lines(renderable, _console.options.update(width=width, height=None), pad=False)
+    lines = palette.console.render_lines(
+        renderable, palette.console.options.update(width=width, height=None), pad=False
+    )
     return [Strip([Segment(printable(part.text), part.style) for part in line]) for line in lines]
 
 
@@ -70,7 +65,7 @@ def plain_lines(text: str, width: int, style: str = "", lead: str = "", lead_sty
     source = printable(text).expandtabs(4).split("\n")
     pieces = [line[at : at + _LONGEST_WRAPPED] for line in source for at in range(0, len(line) or 1, _LONGEST_WRAPPED)]
     lines = lines_of(Text("\n".join(pieces), style), max(4, width - len(lead)))
-    first = Segment(lead, _console.get_style(lead_style or style or "none"))
+    first = Segment(lead, palette.style(lead_style or style or "none"))
     return [Strip([Segment(" " * len(lead)) if number else first, *line]) for number, line in enumerate(lines)]
 
 
@@ -93,6 +88,7 @@ class GrowingMarkdown:
 
     def __init__(self, width: int) -> None:
         self.width = width
+        self.palette_version = palette.version
         self._done: list[Strip] = []
         self._consumed = 0
         self._reopened_fence = ""

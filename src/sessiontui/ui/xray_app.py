@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sessiontui.errors import UserError
 from sessiontui.session.report import Report
-from sessiontui.ui.app import ThemedApp
 from sessiontui.ui.meter import Reading
 from sessiontui.ui.screens.inspector import InspectorPage
+from sessiontui.ui.themed_app import ThemedApp
 
 
 class XrayApp(ThemedApp):

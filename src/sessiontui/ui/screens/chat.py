@@ -26,7 +26,7 @@ class ChatScreen(Screen[None]):
 
     @dataclass
     class StopWanted(Message):
-        pass
+        may_mean_quit: bool = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -88,5 +88,4 @@ class ChatScreen(Screen[None]):
             self.clear_selection()
             self.notify("Copied.")
         elif not self.prompt.take_text():
-            self.post_message(self.StopWanted())
-            self.notify("Ctrl+Q quits.")
+            self.post_message(self.StopWanted(may_mean_quit=True))

@@ -23,8 +23,6 @@ from sessiontui.ui import palette
 Place = tuple[int, int]  # entry, line
 _CACHED_ENTRIES = 200
 _STRIDE = 1_000_000  # a selection's y is entry * _STRIDE + line
-_SELECTED = Style(bgcolor=palette.HIGHLIGHT)
-_FOUND = Style(color="black", bgcolor=palette.WARNING)
 
 
 class Entry:
@@ -163,6 +161,14 @@ class LineView(Widget):
     def text_select_all(self) -> None:
         """A double click would otherwise select every entry."""
 
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, self._restyle)
+
+    def _restyle(self, _: object) -> None:
+        self._rendered.clear()
+        self._rows = {}
+        self.redraw()
+
     def on_resize(self) -> None:
         self.redraw()
 
@@ -231,19 +237,19 @@ def _row(look: _Look, base: Style) -> Strip:
     text = Strip(look.segments)
     row = Strip(
         [
-            Segment(look.left, Style(color=palette.ACCENT)),
+            Segment(look.left, palette.style(palette.ACCENT)),
             *text.adjust_cell_length(look.width, Style()),
-            Segment(look.margin + look.right, Style(color=palette.MUTED)),
+            Segment(look.margin + look.right, palette.style(palette.MUTED)),
         ]
     )
     for match in re.finditer(re.escape(look.sought), row.text, re.I) if look.sought else ():
-        row = _restyled(row, *match.span(), _FOUND)
+        row = _restyled(row, *match.span(), palette.FOUND)
     if span := look.selected:
-        row = _restyled(row, span[0], len(text.text) + 1 if span[1] < 0 else span[1], _SELECTED)
+        row = _restyled(row, span[0], len(text.text) + 1 if span[1] < 0 else span[1], palette.HIGHLIGHT)
     return row.apply_style(base).apply_offsets(0, look.y)
 
 
-def _restyled(strip: Strip, start: int, end: int, style: Style) -> Strip:
+def _restyled(strip: Strip, start: int, end: int, style: str) -> Strip:
     left, right = cell_len(strip.text[:start]), cell_len(strip.text[:end])
-    middle = Segment.apply_style(strip.crop(left, right), post_style=style)
+    middle = Segment.apply_style(strip.crop(left, right), post_style=palette.style(style))
     return Strip([*strip.crop(0, left), *middle, *strip.crop(max(left, right))])

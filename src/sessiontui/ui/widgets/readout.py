@@ -1,22 +1,78 @@
-"""Text that changes often. It repaints only if it differs, and lays the screen out only if its height may have."""
+"""Text that changes often. It repaints only the lines that differ, and lays the screen out only if its height did."""
 
 from rich.text import Text
-from textual.widgets import Static
+from textual.geometry import Region, Size
+from textual.strip import Strip
+from textual.widget import Widget
 
 from sessiontui.text import printable
 from sessiontui.ui import palette
 
 
-class Readout(Static):
+class Readout(Widget):
     ALLOW_SELECT = False
-    _shown: Text | None = None
+    DEFAULT_CSS = "Readout { height: auto; }"
+
+    def __init__(self, text: Text | str = "", *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self.content = _safe(text)
+        self._width = 0
+        self._strips: list[Strip] = []
+        self._drawn: dict[object, list[Strip]] = {}
 
     def show(self, text: Text | str) -> None:
-        text = Text(text) if isinstance(text, str) else text
-        text.plain = printable(text.plain)
-        if text != self._shown:
-            self._shown = text
-            self.update(text, layout=self.styles.is_auto_height)
+        text = _safe(text)
+        if (text, text.style) == (self.content, self.content.style):
+            return
+        self.content, old = text, self._strips
+        self._draw(self.size.width)
+        if len(old) != len(self._strips):
+            self.refresh(layout=self.styles.is_auto_height)
+        elif changed := [y for y, strip in enumerate(self._strips) if strip is not old[y]]:
+            self.refresh(*(Region(0, y, self._width, 1) for y in changed))
+
+    def get_content_width(self, container: Size, viewport: Size) -> int:
+        return max(line.cell_len for line in self.content.split(allow_blank=True))
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
+
+    def render_line(self, y: int) -> Strip:
+        strips = self._lines(self.size.width)
+        return strips[y] if y < len(strips) else Strip.blank(self._width, self.rich_style)
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.notify_style_update())
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._width, self._drawn = 0, {}
+        self.refresh()
+
+    def _lines(self, width: int) -> list[Strip]:
+        if width != self._width:
+            self._draw(width)
+        return self._strips
+
+    def _draw(self, width: int) -> None:
+        known = self._drawn if width == self._width else {}
+        self._width, self._drawn, self._strips = width, {}, []
+        for line in self.content.split(allow_blank=True) if width else ():
+            key = (line.plain, line.style, *line.spans)
+            self._drawn[key] = known.get(key) or self._wrapped(line, width)
+            self._strips += self._drawn[key]
+
+    def _wrapped(self, line: Text, width: int) -> list[Strip]:
+        no_wrap = self.styles.text_wrap == "nowrap"
+        rows = line.wrap(palette.console, width, overflow="ellipsis" if no_wrap else "fold", no_wrap=no_wrap)
+        strips = (Strip(Text.assemble(row).render(palette.console)) for row in rows)
+        return [strip.adjust_cell_length(width).apply_style(self.rich_style) for strip in strips]
+
+
+def _safe(text: Text | str) -> Text:
+    text = Text(text) if isinstance(text, str) else text
+    text.plain = printable(text.plain)
+    return text
 
 
 def key_hints(hints: str) -> Text:

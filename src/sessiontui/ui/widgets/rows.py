@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
-from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
@@ -78,5 +77,5 @@ class Rows(Widget, Generic[T], can_focus=True):
         text.plain = printable(text.plain).replace("\n", " ").replace("\t", " ")
         text.truncate(width, overflow="ellipsis", pad=True)
         is_active = is_current and (self.has_focus or not self.can_focus)
-        base = self.rich_style + Style(bgcolor=palette.HIGHLIGHT if is_active else None)
+        base = self.rich_style + palette.style(palette.HIGHLIGHT if is_active else "none")
         return Strip(text.render(self.app.console)).apply_style(base)
