@@ -1,11 +1,22 @@
 import os
 from unittest import mock
 
+import keyring
 import pytest
 
+from sessiontui.provider import keys
 from sessiontui.session.session import Launch, Session
 from tests.fake_api import FakeApi
+from tests.provider.scratch_keyring import ScratchKeyring
 from tests.support import FakeClock, User, scratch_environment, summarising
+
+
+@pytest.fixture(autouse=True)
+def scratch_keyring(monkeypatch):
+    """No test reaches the machine's keyring."""
+    monkeypatch.setattr(keys, "_for_this_run", {})
+    keyring.set_keyring(backend := ScratchKeyring())
+    return backend
 
 
 @pytest.fixture
@@ -28,7 +39,8 @@ def project(tmp_path, api, monkeypatch):
     (folder / ".git").mkdir(parents=True)
     home.mkdir()
     monkeypatch.chdir(folder)
-    with mock.patch.dict(os.environ, scratch_environment(home, api.url), clear=True):
+    for_child_processes = {"PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
+    with mock.patch.dict(os.environ, scratch_environment(home, api.url) | for_child_processes, clear=True):
         yield folder
 
 

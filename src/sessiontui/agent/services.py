@@ -27,6 +27,11 @@ class Clock:
         await asyncio.sleep(seconds)
 
 
+class _Secrets(KnownSecrets):
+    def learn_saved_key(self, key: str) -> None:
+        self._names[key] = "saved API key"
+
+
 @dataclass
 class Services:
     config: Config
@@ -45,8 +50,9 @@ class Services:
         config = checked(effective_config(project))
         allowed = [Rule.parse(text) for text in allow]
         store = Store(data_dir(), project)
-        secrets = KnownSecrets(os.environ)
-        services = cls(config, folder.resolve(), project, store, Provider(), secrets, clock, frontend, allowed)
+        secrets = _Secrets(os.environ)
+        provider = Provider(config, on_saved_key=secrets.learn_saved_key)
+        services = cls(config, folder.resolve(), project, store, provider, secrets, clock, frontend, allowed)
         services.learn_secrets()
         return services
 
@@ -55,6 +61,7 @@ class Services:
 
     def reload_config(self) -> None:
         self.config = checked(effective_config(self.project))
+        self.provider.configure(self.config)
 
     def change_setting(self, name: str, value: object) -> None:
         change_setting(name, value)

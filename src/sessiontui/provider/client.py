@@ -1,129 +1,136 @@
-"""The only module that talks to the API. It imports the SDK, which takes a second, on first use."""
+"""The way to the model: whichever server the settings and the environment choose, connected on first use."""
 
 import asyncio
 import gc
-import json
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any
 
-import msgspec
-
+from sessiontui.config import Config
 from sessiontui.journal.events import Model
-from sessiontui.provider.errors import HOW_TO_CONNECT, ApiError, TransientError, classify
-from sessiontui.provider.models import from_llama_server, from_models_api
-
-if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic
-
-Request = dict[str, Any]
-_MESSAGES = "/v1/messages"
-_COUNTED_FIELDS = ("system", "tools", "messages", "thinking")
-_SIDE_CALL_SECONDS = 5.0
+from sessiontui.provider import embedded, keys
+from sessiontui.provider.clouds import Bedrock, Vertex
+from sessiontui.provider.connection import Connection, Json, anthropic_client, custom_url
+from sessiontui.provider.connection import Request as Request
+from sessiontui.provider.errors import API_ADVICE, HOW_TO_CONNECT, ApiError, NoCredentialsError
+from sessiontui.provider.local import Compatible, Local
+from sessiontui.provider.models import assumed_model
 
 
 class Provider:
-    def __init__(self) -> None:
-        self._connecting: asyncio.Future[AsyncAnthropic] | None = None
+    def __init__(self, config: Config, on_saved_key: Callable[[str], None] = lambda key: None) -> None:
+        """`on_saved_key` hears of a key from the keyring before it is used, so that it can be masked."""
+        self._config = config
+        self._on_saved_key = on_saved_key
+        self._embedded: embedded.Embedded | None = None
+        self._connecting: asyncio.Future[Connection[Any]] | None = None
+        self._opened: list[Connection[Any]] = []  # also earlier ones, on which a reply may still be arriving
+        self._served: list[embedded.Embedded] = []
 
-    async def connect(self) -> "AsyncAnthropic":
-        """The SDK's client. Raises `ApiError`, saying how to connect, if there are no credentials."""
-        if self._connecting is None:
-            self._connecting = asyncio.ensure_future(asyncio.to_thread(_make_client))
-        client = await asyncio.shield(self._connecting)
-        if not (client.api_key or client.auth_token or client.credentials):
-            raise ApiError(HOW_TO_CONNECT)
-        return client
+    def configure(self, config: Config) -> None:
+        """If the settings name another server, the next request goes there."""
+        before, self._config = self._config, config
+        if (config.provider, config.base_url) != (before.provider, before.base_url):
+            self.stop_embedded()
+
+    async def reset(self) -> None:
+        """Look for credentials again, as after a key was saved or deleted. An embedded model stays."""
+        self._connecting = None
+
+    async def serve_embedded(self, path: Path | None, progress: embedded.Progress) -> None:
+        """Use a GGUF file, or the default model, from now on. A failure or a cancellation changes nothing."""
+        started = await embedded.start(path, self._config.window, progress)
+        self.stop_embedded()
+        self._embedded = started
+        self._served.append(started)
+
+    def stop_embedded(self) -> None:
+        """Go back to the server that the settings name."""
+        if self._embedded:
+            self._embedded.stop()
+        self._embedded = self._connecting = None
+
+    async def connect(self) -> Connection[Any]:
+        """Raises `NoCredentialsError` if nothing is set up, and `ApiError` if a cloud's set-up lacks something."""
+        if self._connecting is None or (self._connecting.done() and self._connecting.exception()):
+            self._connecting = asyncio.ensure_future(asyncio.to_thread(self._open))
+        return await asyncio.shield(self._connecting)
 
     async def close(self) -> None:
-        if self._connecting and self._connecting.done() and not self._connecting.exception():
-            await self._connecting.result().close()
+        self.stop_embedded()
+        while self._opened:
+            await self._opened.pop().client.close()
+        while self._served:
+            await self._served.pop().process.wait()
 
-    async def events(self, request: Request) -> AsyncGenerator[dict[str, Any], None]:
-        """A reply's stream events. A zero-token request cannot stream, so it yields its one message."""
-        client = await self.connect()
-        from anthropic import AsyncStream
-
-        with _translating_errors(client):
-            if request["max_tokens"] == 0:
-                message = await client.post(_MESSAGES, content=msgspec.json.encode(request), cast_to=object)
-                yield {"type": "message_start", "message": message}
-                return
-            # `messages.create` would copy the whole history in Python first, which takes longer than all else.
-            body = msgspec.json.encode(request | {"stream": True})
-            stream = await client.post(
-                _MESSAGES, content=body, cast_to=object, stream=True, stream_cls=AsyncStream[object]
-            )
-            async with stream:
-                async for event in stream.raw_events(stream.response):
-                    if event.event == "error":
-                        raise classify(200, event.json())
-                    if event.data:
-                        yield event.json()
+    async def events(self, request: Request) -> AsyncGenerator[Json, None]:
+        async with aclosing((await self.connect()).events(request)) as events:
+            async for event in events:
+                yield event
 
     async def count_tokens(self, request: Request) -> int | None:
         """The server's count, or None where it offers none."""
-        body = {name: request[name] for name in _COUNTED_FIELDS if name in request}
         try:
-            client = await self.connect()
-            with _translating_errors(client):
-                counted = await client.messages.count_tokens(
-                    model=request["model"], messages=[], extra_body=body, timeout=_SIDE_CALL_SECONDS
-                )
+            return await (await self.connect()).count_tokens(request)
         except ApiError:
             return None
-        return getattr(counted, "input_tokens", None)
 
     async def describe(self, model_id: str) -> Model | None:
-        """What the server says of a model, or None if it does not say."""
-        if (info := await self._get(f"/v1/models/{quote(model_id, safe='')}")).get("type") == "model":
-            return from_models_api(model_id, info)
-        return from_llama_server(model_id, await self._get("/props"))
+        """What the server says of a model, or None if it does not say. A local server loads it, or its stand-in."""
+        return await (await self.connect()).describe(model_id)
 
     async def model_ids(self) -> list[str]:
-        """Newest first. Other servers' lists are not in this format, and may be incomplete."""
-        listed = (await self._get("/v1/models?limit=100")).get("data") or []
-        return [info["id"] for info in listed if info.get("type") == "model"]
+        return await (await self.connect()).model_ids()
 
-    async def _get(self, path: str) -> dict[str, Any]:
-        client = await self.connect()
+    async def find(self, name: str) -> Model | None:
+        """By its id, or by a part of it such as "opus". None if the server says nothing of its models."""
+        if (model := await self.describe(name)) or not (offered := await self.model_ids()):
+            return model
+        match = next((found for found in (f"claude-{name}", *offered) if found in offered and name in found), None)
+        if match is None:
+            raise ApiError(f"The server has no model {name}. /model chooses from: {', '.join(offered)}.")
+        return await self.describe(match) or assumed_model(match)
+
+    def _open(self) -> Connection[Any]:
+        gc.disable()  # collections while the SDK is imported would stall typing
         try:
-            with _translating_errors(client):
-                answer = await client.get(path, cast_to=object, options={"timeout": _SIDE_CALL_SECONDS})
-        except ApiError:
-            return {}
-        return answer if isinstance(answer, dict) else {}
+            connection = self._choose()
+        finally:
+            gc.freeze()
+            gc.enable()
+        self._opened.append(connection)
+        return connection
 
-
-def _make_client() -> "AsyncAnthropic":
-    gc.disable()  # collections during this import would stall typing
-    try:
-        import anthropic
-        import httpx2
-
+    def _choose(self) -> Connection[Any]:
+        config = self._config
+        if served := self._embedded:
+            return Local(served.url, served.key)
+        if config.provider != "anthropic":
+            return Bedrock() if config.provider == "bedrock" else Vertex()
+        if config.base_url and not custom_url():
+            return Local(config.base_url)
         try:
-            # Retries are the app's own, so that waits are visible and Esc cancels them.
-            client = anthropic.AsyncAnthropic(max_retries=0, timeout=httpx2.Timeout(300, connect=5))
-        except (anthropic.AnthropicError, httpx2.InvalidURL) as error:
-            raise ApiError(f"Cannot set up the API client: {error}") from None
-        _ = client.messages  # imported lazily by the SDK
-        return client
-    finally:
-        gc.freeze()
-        gc.enable()
+            return self._with_credentials()
+        except NoCredentialsError:
+            if config.base_url:
+                return Local(config.base_url)
+            raise
 
-
-@contextmanager
-def _translating_errors(client: "AsyncAnthropic") -> Iterator[None]:
-    import anthropic
-    import httpx2
-
-    try:
-        yield
-    except anthropic.APIStatusError as error:
-        raise classify(error.status_code, error.body, error.response.headers.get("retry-after", "")) from None
-    except (anthropic.APIConnectionError, httpx2.TransportError):
-        raise TransientError(f"The connection to {client.base_url.netloc.decode()} failed.") from None
-    except (anthropic.AnthropicError, json.JSONDecodeError, UnicodeEncodeError) as error:
-        raise ApiError(f"The request failed ({type(error).__name__}). Check the key and base URL.") from None
+    def _with_credentials(self) -> Connection[Any]:
+        kind = Compatible if custom_url() else Connection
+        client = anthropic_client()
+        if client.api_key or client.auth_token or client.credentials:
+            return kind(client, "credentials from the environment")
+        try:
+            key = keys.saved_key()
+        except keys.NoKeyringError:
+            key = None
+        except keys.KeyringError as error:
+            raise NoCredentialsError(f"{HOW_TO_CONNECT} {error}") from None
+        if not key:
+            raise NoCredentialsError(HOW_TO_CONNECT)
+        self._on_saved_key(key)
+        connection = kind(anthropic_client(api_key=key), "the saved key")
+        connection.advice = API_ADVICE | {401: "The saved key no longer works. Save another, or set ANTHROPIC_API_KEY."}
+        return connection

@@ -51,16 +51,3 @@ def from_models_api(model_id: str, info: dict[str, Any]) -> Model:
         efforts=tuple(effort for effort in EFFORTS if supports("effort", effort)),
         sees_images=supports("image_input"),
     )
-
-
-def from_llama_server(model_id: str, props: dict[str, Any]) -> Model | None:
-    window = (props.get("default_generation_settings") or {}).get("n_ctx")
-    if not window:
-        return None
-    return Model(
-        props.get("model_alias") or model_id,
-        window,
-        window,
-        sees_images=bool((props.get("modalities") or {}).get("vision")),
-        local=True,
-    )
