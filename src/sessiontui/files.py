@@ -2,6 +2,9 @@
 
 import os
 import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sessiontui.errors import UserError
@@ -12,7 +15,10 @@ MAX_DOCUMENT_BYTES = 2_000_000
 def read_document(path: Path) -> str:
     """A config, memory or summary file as text, without BOM and with LF line ends."""
     try:
-        if path.stat().st_size > MAX_DOCUMENT_BYTES:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode) and not path.samefile(os.devnull):  # a pipe or a device may never end
+            raise UserError(f"Cannot read {path}: it is not a regular file.")
+        if status.st_size > MAX_DOCUMENT_BYTES:
             raise UserError(f"{path} is over the 2 MB limit.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeError:
@@ -21,9 +27,29 @@ def read_document(path: Path) -> str:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def replace_document(path: Path, text: str) -> None:
+    """Never writes what `read_document` would refuse."""
+    if len(content := text.encode()) > MAX_DOCUMENT_BYTES:
+        raise UserError(f"{path} would be over the 2 MB limit, so it is unchanged.")
+    replace_file(path, content)
+
+
 def replace_file(path: Path, content: bytes) -> None:
-    """Write beside the file and rename, so that a full disk leaves the old content whole."""
-    path = path.resolve()
+    path = Path(os.path.realpath(path))
+    with _drafted(path, content) as draft:
+        draft.replace(path)
+
+
+def create_file(path: Path, text: str) -> None:
+    """Write a file that must not exist yet."""
+    with _drafted(path, text.encode()) as draft:
+        path.touch(exist_ok=False)
+        draft.replace(path)
+
+
+@contextmanager
+def _drafted(path: Path, content: bytes) -> Iterator[Path]:
+    """The content, whole and on disk beside the path, so that a full disk or a crash leaves no part of it there."""
     draft = path.with_name(f".sessiontui-{os.urandom(4).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -32,24 +58,10 @@ def replace_file(path: Path, content: bytes) -> None:
                 if path.exists():
                     shutil.copymode(path, draft)
                 file.write(content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
-
-
-def create_file(path: Path, text: str) -> None:
-    """Write a file that must not exist yet. A failure leaves no part of it behind."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8", newline="\n") as file:
-            try:
-                file.write(text)
                 file.flush()
                 os.fsync(file.fileno())
-            except OSError:
-                path.unlink()
-                raise
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None

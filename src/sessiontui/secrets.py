@@ -43,12 +43,14 @@ _SHORTEST_VALUE = 6
 # Formats that detect-secrets lacks. A group named `value` limits what is removed.
 _EXTRA_FORMATS = (
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|\n\n|\Z)",
-    r"\bsk-[\w-]{20,}|\bgithub_pat_\w{20,}|\bAIza[\w-]{35}|\bhf_[A-Za-z0-9]{30,}|\beyJ[\w-]{8,}\.[\w-]+\.[\w-]+",
+    r"\bsk-[\w-]{20,}|\bgithub_pat_\w{20,}|\bAIza[\w-]{35}|\bhf_[A-Za-z0-9]{30,}",
+    r"\beyJ(?:\w|-(?!eyJ)){8,}+\.[\w-]+\.[\w-]+",
+    r"_authToken=\s*(?P<value>npm_\S+|[A-Fa-f0-9-]{36})",  # detect-secrets' own pattern takes quadratic time
     r"https://(?:discord(?:app)?\.com/api/webhooks|hooks\.\w+\.com)/\S+",
     r"://[^:/@\s]*:(?P<value>[^@\s/]+)@",
     r"(?i:\b(?:bearer|basic) )(?P<value>(?=\S*[\d=])[\w.+/=-]{16,})",
     r"(?i:passw(?:or)?d|secret|token|api[_-]?key|пароль)[\"']?(?:\s?[:=]\s?| is | )[\"'`]?"
-    r"(?P<value>(?!\[secret)(?=[^\s\"'`]*\d)(?=[^\s\"'`]*[^\W\d])[^\s\"'`]{6,})",
+    r"(?P<value>(?!\[secret)(?=[^\s\"'`]{0,200}?\d)(?=[^\s\"'`]{0,200}?[^\W\d])[^\s\"'`]{6,})",
     r"(?:PASS(?:WORD|WD)?|SECRET|_PWD|--password)=[\"']?(?P<value>(?!\[secret|\$)[^\s\"'`]{4,})",
     r"(?:TOKEN|_KEY)=[\"']?(?P<value>(?!\[secret|\$|[a-z]+_[a-z_]+\b)[^\s\"'`]{8,})",
     r"(?i:password|passphrase|пароль)(?::| is| -| —) [\"'`]?(?P<value>(?!\[secret|[a-z]+-[a-z]+\b[^-])[^\s\"'`,]{10,})",
@@ -56,16 +58,20 @@ _EXTRA_FORMATS = (
     r" (?:-u|--user) ?[\"']?[\w.@-]+:(?P<value>(?!\[secret|\$|\d+\b)[^\s\"'`]{4,})",
 )
 _FORMAT_DETECTORS = (
-    *("AWSKey", "AzureStorageKey", "DiscordBotToken", "GitHubToken", "GitLabToken", "Mailchimp", "Npm"),
+    *("AWSKey", "AzureStorageKey", "DiscordBotToken", "GitHubToken", "GitLabToken", "Mailchimp"),
     *("PypiToken", "SendGrid", "Slack", "SquareOAuth", "Stripe", "TelegramBotToken", "TwilioKey"),
 )
 
 
 def is_secret_file(path: Path) -> bool:
-    name = path.name.lower()
-    if name.endswith(_TEMPLATE_ENDINGS):
+    """In any letter case, since `.SSH` is `.ssh` on macOS and Windows."""
+    if path.name.lower().endswith(_TEMPLATE_ENDINGS):
         return False
-    return bool(_SECRET_FILES.match(name) or _SECRET_FOLDERS.intersection(path.parts))
+    return is_secret_name(path.name) or not _SECRET_FOLDERS.isdisjoint(map(str.lower, path.parts))
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_FILES.match(name.lower())) and not name.lower().endswith(_TEMPLATE_ENDINGS)
 
 
 class KnownSecrets:

@@ -7,6 +7,8 @@ from functools import lru_cache
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 CYRILLIC = re.compile("[а-яё]")
+_FENCE = re.compile(r"^(`{3,9}(?=`*+[^`\n]*+$)|~{3,9})", re.M)
+_FENCED = re.compile(rf"{_FENCE.pattern}.*?^\1", re.M | re.S)
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -84,7 +86,12 @@ def folded(text: str) -> str:
 
 def outside_fences(markdown: str) -> str:
     """The same length, with fenced code blanked, so that a search finds no heading or bullet in it."""
-    return re.sub(r"(?ms)^(```|~~~).*?^\1", lambda fence: re.sub(r"[^\n]", "`", fence[0]), markdown)
+    return _FENCED.sub(lambda code: "\n".join("_" * len(line) for line in code[0].split("\n")), markdown)
+
+
+def with_fence_closed(markdown: str) -> str:
+    left_open = _FENCE.search(outside_fences(markdown))
+    return f"{markdown}\n{left_open[1]}" if left_open else markdown
 
 
 def stems(text: str) -> set[str]:

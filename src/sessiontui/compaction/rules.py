@@ -18,7 +18,7 @@ def _any_of(*cues: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w/.-])(?:{'|'.join(cues)})(?!\w)", re.I)
 
 
-_SENTENCE = re.compile(r"\S.*?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bт\.[едпк])[.!?…]+[\"'»)]*(?=\s)|[。！？]|$)", re.M)
+_SENTENCE = re.compile(r"\S.*?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bт\.[едпк])[.!?…][\"'»)]*(?=\s)|[。！？]|$)", re.M)
 PROHIBITS = _any_of(
     r"never|(?<!\bI )(?:don'?t|do not)|must ?n[o']t|avoid|forbid\w*|off.limits|hands off|not allowed|stay (?:out|away)",
     r"without (?:asking|my|me|check\w+|confirm\w+)|ask (?:me )?(?:first|before)|check with me|leave .{1,40} alone",

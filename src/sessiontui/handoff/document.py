@@ -9,7 +9,8 @@ from typing import Any
 import tomli_w
 
 from sessiontui.errors import UserError
-from sessiontui.text import one_line, outside_fences
+from sessiontui.handoff.sections import headings
+from sessiontui.text import one_line
 
 FORMAT = 1
 GOAL = "Goal"
@@ -21,6 +22,7 @@ PINS = "Pins when this was written"
 FILES_CHANGED = "Files changed"
 CONTINUE = "Prompt to continue"
 _FRONT_MATTER = re.compile(r"\s*\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$", re.S | re.M)
+_LONGEST_FRONT_MATTER = 8000  # tomllib takes quadratic time and memory over a long dotted key
 _TITLE = re.compile(r"^#[^\S\n]+(.+)", re.M)
 
 
@@ -42,11 +44,12 @@ class Handoff:
         return f"+++\n{self.front_matter}+++\n\n{self.body}\n"
 
     @cached_property
-    def _about(self) -> dict[str, Any]:
+    def _about(self) -> dict[str, str]:
         """Front matter that someone has broken counts as none: the text still opens."""
         try:
-            return {name.lower(): value for name, value in tomllib.loads(self.front_matter).items()}
-        except tomllib.TOMLDecodeError:
+            table = tomllib.loads(self.front_matter) if len(self.front_matter) <= _LONGEST_FRONT_MATTER else {}
+            return {name.lower(): str(value) for name, value in table.items()}
+        except (ValueError, RecursionError):
             return {}
 
     @property
@@ -57,12 +60,12 @@ class Handoff:
     def fact(self, name: str) -> str:
         # Listing thousands of files needs only plain one-line values, which spares parsing each.
         plain = re.search(rf'^{name} = (?:"([^"\\\n]*)"|([\d :T+-]+))$', self.front_matter, re.M)
-        return (plain[1] or plain[2] or "") if plain else str(self._about.get(name, ""))
+        return (plain[1] or plain[2] or "") if plain else self._about.get(name, "")
 
     def require_known_format(self) -> None:
         version = self.fact("format")
-        if version.isdecimal() and int(version) > FORMAT:
-            raise UserError(f"This summary comes from a newer sessiontui (format {version}). Upgrade.")
+        if version.isdecimal() and float(version) > FORMAT:
+            raise UserError(f"This summary comes from a newer sessiontui (format {one_line(version, 20)}). Upgrade.")
 
 
 def section(body: str, heading: str) -> str:
@@ -85,9 +88,8 @@ def listed_under(body: str, heading: str) -> list[str]:
 
 def _find(body: str, heading: str) -> tuple[int, int, int]:
     """Where the heading starts, and where its text starts and ends. All at the end if there is none."""
-    plain = outside_fences(body)
-    found = re.search(rf"^(##+)[^\S\n]+{re.escape(heading)}(?: \([^\n]*\))?:?[ \t]*$", plain, re.M | re.I)
-    if not found:
+    wanted, later = re.compile(rf"{re.escape(heading)}(?: \(.*\))?:?", re.I), headings(body)
+    if not (found := next((each for each in later if each.level > 1 and wanted.fullmatch(each.title)), None)):
         return len(body), len(body), len(body)
-    ending = re.compile(rf"^#{{2,{len(found[1])}}}\s|^</handoff>", re.M).search(plain, found.end())
-    return found.start(), found.end(), ending.start() if ending else len(body)
+    ends = (each.start for each in later if each.level <= found.level and each.level != 1)
+    return found.start, found.end, next(ends, len(body))

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from sessiontui.errors import UserError
-from sessiontui.files import create_file, read_document
+from sessiontui.files import MAX_DOCUMENT_BYTES, create_file, read_document
 from sessiontui.handoff.document import Handoff
 from sessiontui.text import folded, stem
 from sessiontui.workspace.project import Project
@@ -50,6 +50,8 @@ def free_path(project: Project, title: str, day: date) -> Path:
 
 def save(path: Path, handoff: Handoff) -> Summary:
     """Write a new file, never over an old one, and read it back."""
+    if len(str(handoff).encode()) > MAX_DOCUMENT_BYTES:
+        raise UserError("The summary is over the 2 MB limit.")
     create_file(path, str(handoff))
     if (saved := load(path)).handoff != handoff:
         raise UserError(f"{path} did not read back as it was written.")
@@ -111,7 +113,7 @@ def load(path: Path) -> Summary:
             written = datetime.fromisoformat(spelling).timestamp()
             date.fromtimestamp(written)  # it must be a date here too
             return Summary(path, handoff, written, problem)
-        except (ValueError, OverflowError):
+        except (ValueError, OverflowError, OSError):
             continue
     return Summary(path, handoff, path.stat().st_mtime if path.exists() else 0, problem)
 

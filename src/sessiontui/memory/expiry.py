@@ -16,6 +16,8 @@ _TEMPORARY = re.compile(
 )
 _NO_END = re.compile(r"\b(?:from|since|starting|agreed|said|always|начиная|договорились|всегда)\b", re.I)
 _NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "few": 4, "две": 2, "два": 2, "три": 3}
+_YEARS = range(1971, 3000)
+_LONGEST_PHRASE = 100
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 _RUSSIAN = {
     r"понедельник\w*": "monday",
@@ -36,6 +38,8 @@ _RUSSIAN = {
 
 def parse_expiry(typed: str, now: float) -> float:
     """A day without a time means the end of that day: a rule had better last too long than lapse early."""
+    if len(typed) > _LONGEST_PHRASE:
+        raise UserError(f"A time is at most {_LONGEST_PHRASE} characters. Try 2h, Friday or YYYY-MM-DD.")
     phrase = re.sub(r"^(?:until|till|for|in|до|на)\s+", "", typed.strip().lower())
     if re.search(r"\d+[/.]\d+[/.]\d+|\d+/\d+|^\d+\.\d+$|^\d+$", phrase):
         raise UserError(f"{typed!r} is ambiguous. Write a date as YYYY-MM-DD, and a duration as 2h or 3d.")
@@ -45,7 +49,7 @@ def parse_expiry(typed: str, now: float) -> float:
     if re.fullmatch(rf"(?:{_SPAN.pattern}\s*)+", phrase):
         expires = now + sum(float(n.replace(",", ".")) * _SECONDS[unit[0]] for n, unit in _SPAN.findall(phrase))
     else:
-        expires = _moment(typed, phrase, datetime.fromtimestamp(now)).timestamp()
+        expires = _timestamp(_moment(typed, phrase, datetime.fromtimestamp(now)))
     if expires <= now:
         raise UserError(f"{typed!r} is in the past.")
     return expires
@@ -64,6 +68,13 @@ def _moment(typed: str, phrase: str, now: datetime) -> datetime:
         has_time = found.hasTime
         moment += timedelta(days=not found.hasDate and moment <= now)
     return moment if has_time else datetime.combine(moment, time(23, 59, 59))
+
+
+def _timestamp(moment: datetime) -> float:
+    """Kept to the years that every system can convert. People write 9999-12-31 for "never"."""
+    if moment.year in _YEARS:
+        return moment.timestamp()
+    return datetime(_YEARS[0] if moment.year < _YEARS[0] else _YEARS[-1], 12, 31).timestamp()
 
 
 def implied_expiry(sentence: str, said_at: float) -> float | None:
@@ -99,6 +110,7 @@ def written_date(text: str) -> float | None:
     """A date in a file, year first. A day alone lasts to its end."""
     spelt = re.sub(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)", lambda m: f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}", text.strip())
     try:
-        return datetime.fromisoformat(spelt if ":" in spelt else f"{spelt} 23:59:59").timestamp()
+        moment = datetime.fromisoformat(spelt if ":" in spelt else f"{spelt} 23:59:59")
+        return _timestamp(moment)
     except ValueError:
         return None

@@ -1,12 +1,12 @@
 """Long-term memory: the user's preferences, and the project's facts."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
 from sessiontui.config import config_dir
-from sessiontui.files import read_document, replace_file
+from sessiontui.files import read_document, replace_document
 from sessiontui.memory import project_pins
 from sessiontui.memory.expiry import written_date
 from sessiontui.memory.lists import Bullet, read_list, read_other_lists, with_list, without_bullet
@@ -26,7 +26,7 @@ class Memory:
     until: str = ""  # its last day, as written
     review: str = ""  # when to check that it still holds
 
-    @property
+    @cached_property
     def id(self) -> str:
         return fingerprint(self.kind, self.text, self.until)
 
@@ -47,16 +47,12 @@ def preferences_path() -> Path:
 
 
 def read_preferences() -> list[Memory]:
-    return [
-        _memory("preference", bullet)
-        for bullet in read_other_lists(_document(None, "preference"), project_pins.HEADING)
-    ]
+    return list(_memories_in(_document(None, "preference"), "preference"))
 
 
 def read_facts(project: Project) -> tuple[list[Memory], list[Memory]]:
     """Those that the user has accepted, and those that someone else wrote."""
-    bullets = read_other_lists(_document(project, "fact"), project_pins.HEADING)
-    facts = [_memory("fact", bullet) for bullet in bullets]
+    facts = _memories_in(_document(project, "fact"), "fact")
     accepted = set(load_trust(project).accepted if facts else ())
     return [fact for fact in facts if fact.id in accepted], [fact for fact in facts if fact.id not in accepted]
 
@@ -73,13 +69,18 @@ def write_memory(project: Project, add: Memory | None, remove: list[Memory]) -> 
                 settings = {"source": add.source, "added": add.added, "until": add.until, "review": add.review}
                 document = with_list(document, heading, [*read_list(document, heading), (add.text, settings)])
                 trust.accepted += [add.id] * (kind == "fact")
-            replace_file(project.own_path("memory.md") if kind == "fact" else preferences_path(), document.encode())
+            replace_document(project.own_path("memory.md") if kind == "fact" else preferences_path(), document)
 
 
 def _document(project: Project | None, kind: Kind) -> str:
     if project and kind == "fact":
         return project.read_own("memory.md")
     return read_document(preferences_path()) if preferences_path().exists() else ""
+
+
+@lru_cache(maxsize=4)  # read before every request
+def _memories_in(document: str, kind: Kind) -> tuple[Memory, ...]:
+    return tuple(_memory(kind, bullet) for bullet in read_other_lists(document, project_pins.HEADING))
 
 
 def _is_item(item: Memory, bullet: Bullet) -> bool:

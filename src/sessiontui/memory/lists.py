@@ -1,13 +1,15 @@
 """Markdown lists under a heading, in files that people edit too. The rest of a file is left as it is."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable
+from itertools import zip_longest
 
 from sessiontui.text import outside_fences
 
 Bullet = tuple[str, dict[str, str]]  # its text, and the settings in its comments
 _ITEM = re.compile(r"^ ?(?:[-*+]|\d+[.)])[^\S\n]+(?P<text>\S.*(?:\n+(?:  |\t).*\S.*)*)\n?", re.M)
-_SETTING = re.compile(r" ?<!--\s*(until|review|added|source|ask|deny):?\s+((?:(?!-->).)*?)\s*-->", re.I)
+_SETTING = re.compile(r" ?<!--\s*(until|review|added|source|ask|deny):?\s++((?:(?!-->|<!--).)*+)\s*+-->", re.I)
 
 
 def read_list(document: str, heading: str) -> list[Bullet]:
@@ -31,13 +33,15 @@ def with_list(document: str, heading: str, bullets: list[Bullet]) -> str:
             else (f"{document.rstrip()}\n\n## {heading}", "")
         )
         return f"{start.rstrip()}\n\n{more}{rest and chr(10)}{rest}".lstrip()
-    for index, item in reversed(list(enumerate(items))):
-        old = document[item.start() : item.end()].removesuffix("\n") + "\n"
-        new = "".join(
-            old if bullet == _bullet(document, item) else _format(bullet) for bullet in bullets[index : index + 1]
-        )
-        document = document[: item.start()] + new + more * (item is items[-1]) + document[item.end() :]
-    return document
+    parts, end = [], 0
+    for item, bullet in zip_longest(items, bullets[: len(items)]):
+        parts.append(document[end : item.start()])
+        end = item.end()
+        if bullet == _bullet(document, item):
+            parts.append(document[item.start() : end].removesuffix("\n") + "\n")
+        elif bullet:
+            parts.append(_format(bullet))
+    return "".join(parts) + more + document[end:]
 
 
 def without_bullet(document: str, spared_heading: str, is_it: Callable[[Bullet], bool]) -> str:
@@ -56,8 +60,8 @@ def _section(heading: str) -> re.Pattern[str]:
 
 def _items(document: str, heading: str, *, inside: bool) -> list[re.Match[str]]:
     plain = outside_fences(document)
-    spans = [range(*found.span()) for found in _section(heading).finditer(plain)]
-    return [item for item in _ITEM.finditer(plain) if any(item.start() in span for span in spans) == inside]
+    edges = [edge for found in _section(heading).finditer(plain) for edge in found.span()]
+    return [item for item in _ITEM.finditer(plain) if bisect(edges, item.start()) % 2 == inside]
 
 
 def _bullet(document: str, item: re.Match[str]) -> Bullet:
@@ -66,7 +70,12 @@ def _bullet(document: str, item: re.Match[str]) -> Bullet:
     return tidy(re.sub(r"\n(?:  |\t)", "\n", _SETTING.sub("", text))), settings
 
 
+def _inert(value: str) -> str:
+    """It can neither end its comment nor open another."""
+    return re.sub(r"(?<=<!)-+|(?<!-)-++(?=>)", "-", value)
+
+
 def _format(bullet: Bullet) -> str:
     text, settings = bullet
-    comments = "".join(f" <!-- {name} {value.replace('-->', '->')} -->" for name, value in settings.items() if value)
+    comments = "".join(f" <!-- {name} {_inert(value)} -->" for name, value in settings.items() if value)
     return "- " + re.sub(r"\n(?=.)", "\n  ", text) + comments + "\n"

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import lru_cache
 
-from sessiontui.files import replace_file
+from sessiontui.files import replace_document
 from sessiontui.journal.events import Pin
 from sessiontui.memory.expiry import written_date
 from sessiontui.memory.lists import Bullet, read_list, tidy, with_list
@@ -21,8 +22,8 @@ def project_pin(text: str, expires: float | None, guard: str) -> Pin:
 
 def read_project_pins(project: Project) -> tuple[list[Pin], list[Pin]]:
     """The pins that the user has accepted, and those that someone else wrote."""
-    pins = list(map(_pin, read_list(project.read_own("memory.md"), HEADING)))
-    accepted = load_trust(project).accepted if pins else []
+    pins = _pins_in(project.read_own("memory.md"))
+    accepted = set(load_trust(project).accepted if pins else ())
     return [pin for pin in pins if pin.id in accepted], [pin for pin in pins if pin.id not in accepted]
 
 
@@ -34,7 +35,12 @@ def change_project_pins(project: Project, change: Callable[[list[Pin]], list[Pin
         after = dict.fromkeys(change(list(written)))
         trust.accepted += [pin.id for pin in after if pin not in written]
         document = with_list(document, HEADING, [written.get(pin) or _bullet(pin) for pin in after])
-        replace_file(project.own_path("memory.md"), document.encode())
+        replace_document(project.own_path("memory.md"), document)
+
+
+@lru_cache(maxsize=1)  # read before every request
+def _pins_in(document: str) -> tuple[Pin, ...]:
+    return tuple(map(_pin, read_list(document, HEADING)))
 
 
 def _pin(bullet: Bullet) -> Pin:

@@ -1,5 +1,6 @@
 """Reports on files from elsewhere: a Claude Code transcript, or a request body. It only reads, and needs no key."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import pairwise
@@ -23,7 +24,7 @@ from sessiontui.window.request_body import window_of_request
 from sessiontui.window.window import Window
 
 MAX_FILE_BYTES = 1_000_000_000
-_MAX_REQUEST_BYTES = 128_000_000
+_MAX_RECORD_BYTES = 128_000_000  # a request, or one line of a transcript
 _MOST_REPLAYED = 1000
 _CHART_WIDTH = 70
 _NOTICEABLE_REWRITE = 5000  # tokens
@@ -54,22 +55,30 @@ class Xray:
     def _read_on(self) -> None:
         status = self._path.stat()
         size = status.st_size
-        if size > MAX_FILE_BYTES:
-            raise UserError(f"{self._path} is over the 1 GB limit.")
+        self._check_size(size)
         if size < self._offset or status.st_ino != self._inode:
             self._transcript, self._offset, self._inode = ClaudeCodeTranscript(), 0, status.st_ino
         with self._path.open("rb") as file:
             if self._offset:  # a pipe cannot seek
                 file.seek(self._offset)
-            for line in file:
+            while line := file.readline(_MAX_RECORD_BYTES + 1):
+                if len(line) > _MAX_RECORD_BYTES:
+                    raise UserError(f"{self._path} has a line over the 128 MB limit.")
                 if self._is_growing and not line.endswith(b"\n"):
                     break  # still being written
                 self._transcript.feed(line)
                 self._offset += len(line)
+                self._check_size(self._offset)  # a pipe has no size
+
+    def _check_size(self, size: int) -> None:
+        if size > MAX_FILE_BYTES:
+            raise UserError(f"{self._path} is over the 1 GB limit.")
 
     def _request_window(self) -> Window:
+        if self._offset > _MAX_RECORD_BYTES:
+            raise UserError(f"{self._path} is no Claude Code transcript, and is over a request's 128 MB limit.")
         try:
-            body = load_json(self._path.read_bytes()) if self._offset <= _MAX_REQUEST_BYTES else None
+            body = load_json(self._path.read_bytes()) if self._path.is_file() else None
         except (ValueError, RecursionError):
             body = None
         if not isinstance(body, dict) or "messages" not in body:
@@ -122,10 +131,11 @@ class Xray:
         return lines
 
     def _marks(self, bills: list[Billed]) -> Iterator[tuple[int, str]]:
+        compactions = sorted(self._transcript.compaction_times)
         for index, (before, bill) in enumerate(pairwise(bills), 1):
             usage, when = bill.usage, f"{datetime.fromtimestamp(bill.started):%m-%d %H:%M}"
             rewritten = min(before.usage.prompt, usage.prompt) - usage.read
-            if any(before.started < at <= bill.started for at in self._transcript.compaction_times):
+            if bisect(compactions, before.started) < bisect(compactions, bill.started):
                 # Transcripts omit the summary request, so it is priced as a warm one.
                 summary = self._prices.total(bill.model, Usage(read=before.usage.prompt, output=SUMMARY_TOKENS))
                 sizes = f"{short_count(before.usage.prompt)} → {short_count(usage.prompt)}"

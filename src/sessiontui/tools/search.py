@@ -1,5 +1,6 @@
 """The search tool, on `git grep`, which needs no repository and no further program."""
 
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from sessiontui.tools.process import run_process
 
 _LONGEST_LINE = 300
 _MOST_LINES = 5000
+_UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 
 class Search(Tool):
@@ -39,7 +41,7 @@ class Search(Tool):
             scope = ["--no-exclude-standard", "--", f":(literal){target.name}"]
         mode = ["-nP"] if self.pattern else ["-m1", "-n"]
         command = ["git", "grep", "--no-index", "--no-color", "--no-column", "--no-full-name", "-Iz", *mode]
-        done = await run_process([*command, "-e", self.pattern, *scope], folder, 60, LC_ALL="C.UTF-8")
+        done = await run_process([*command, "-e", self.pattern, *scope], folder, 60, LC_ALL=_UTF8_LOCALE)
         if done.exit_code not in (0, 1, None):
             raise UserError(done.output.strip())
         lines = self._visible_lines(bench, folder, target, bench.secrets.mask(done.output))

@@ -147,7 +147,7 @@ def parse_script(source: str) -> Script:
 
 def mentions(command: Words, prefix: Words) -> bool:
     """Whether the prefix's words occur in order, as `git push` does in `sudo /bin/git -C app push`."""
-    if any(program(command[index:]) in RUNNERS or _is_python(word) for index, word in enumerate(command)):
+    if any(program((word,)) in RUNNERS or _is_python(word) for word in command):
         command = tuple(part for word in command for part in re.split(r"[\s;&|()'\"`,\[\]]+", word))
     remaining = iter(command)
     return all(any(word in (given, PurePosixPath(given).name) for given in remaining) for word in prefix)
@@ -183,6 +183,8 @@ def _take_redirect(script: Script, node: "Node") -> None:
 
 def _unquoted(node: "Node") -> str:
     text = (node.text or b"").decode()
+    if not re.search(r"""["'\\\s]""", text):
+        return text
     try:
         return " ".join(shlex.split(text))
     except ValueError:

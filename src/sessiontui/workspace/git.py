@@ -16,7 +16,7 @@ def git(folder: Path, *arguments: str) -> str:
             errors="replace",
             timeout=10,
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except (OSError, ValueError, subprocess.TimeoutExpired):
         return ""
     return done.stdout.rstrip("\n") if done.returncode == 0 else ""
 
@@ -31,8 +31,8 @@ def commit(folder: Path) -> str:
 
 def uncommitted(folder: Path) -> list[str]:
     """Paths that differ from the last commit, apart from the app's own."""
-    status = git(folder, "status", "--porcelain", "--", ".", ":!.sessiontui")
-    return [line[3:] for line in status.splitlines()]
+    status = git(folder, "status", "--porcelain", "-z", "--no-renames", "--", ".", ":!.sessiontui")
+    return [line[3:] for line in status.split("\0")[:-1]]
 
 
 def unpushed(folder: Path) -> int:

@@ -9,12 +9,11 @@ from pathlib import Path
 
 from sessiontui.errors import UserError
 from sessiontui.files import read_document
-from sessiontui.secrets import is_secret_file
 from sessiontui.text import encodable
 from sessiontui.workspace.git import git
+from sessiontui.workspace.listing import Listing, walk
 
 _PROTECTED = {".sessiontui", ".git", ".mcp.json", "agents.md", "claude.md"}
-_NOT_THE_USERS_FILES = {"node_modules", "__pycache__", "venv"}
 _MAX_LISTED = 100_000
 
 
@@ -68,15 +67,11 @@ class Project:
 
     def files(self) -> list[str]:
         listed = git(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        paths = listed.split("\0")[:-1] or (self.show(path) for path in self._walk(depth=8))
-        return list(islice(paths, _MAX_LISTED))
+        walked = (self.show(Path(folder, name)) for folder, listing in self._walk(depth=8) for name in listing.files)
+        return list(islice(listed.split("\0")[:-1] or walked, _MAX_LISTED))
 
     def secret_files(self) -> list[Path]:
-        return [path for path in islice(self._walk(depth=3), _MAX_LISTED) if is_secret_file(Path(path.name))]
+        return [Path(folder, name) for folder, listing in self._walk(depth=3) for name in listing.secret_files]
 
-    def _walk(self, depth: int) -> Iterator[Path]:
-        for folder, folders, names in os.walk(self.root):
-            here = Path(folder)
-            descend = len(here.parts) - len(self.root.parts) < depth and not self.is_too_broad
-            folders[:] = [f for f in folders if descend and f[0] != "." and f not in _NOT_THE_USERS_FILES]
-            yield from (here / name for name in names)
+    def _walk(self, depth: int) -> Iterator[tuple[str, Listing]]:
+        return walk(str(self.root), 0 if self.is_too_broad else depth)

@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import field
 
-from sessiontui.config import Settings, config_dir, load_settings, save_settings
+from sessiontui.config import Settings, config_dir, load_settings, parse_settings, save_settings
+from sessiontui.files import read_document
 from sessiontui.text import encodable
 from sessiontui.workspace.project import Project
 
@@ -23,7 +25,14 @@ def trust_path(project: Project) -> Path:
 
 
 def load_trust(project: Project) -> Trust:
-    return load_settings(trust_path(project), Trust)
+    """For reading only. It is read several times a request, and parsed only when it has changed."""
+    path = trust_path(project)
+    return _parsed(read_document(path) if path.exists() else "", path)
+
+
+@lru_cache(maxsize=1)
+def _parsed(text: str, path: Path) -> Trust:
+    return parse_settings(text, Trust, path)
 
 
 @contextmanager
@@ -32,7 +41,7 @@ def editing_trust(project: Project) -> Iterator[Trust]:
     from filelock import FileLock
 
     with FileLock(config_dir() / "projects" / "lock"):
-        trust = load_trust(project)
+        trust = load_settings(trust_path(project), Trust)
         trust.project = encodable(str(project.root))
         yield trust
         save_settings(trust_path(project), trust)

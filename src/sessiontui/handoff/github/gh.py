@@ -1,18 +1,16 @@
 """One call to GitHub's REST API through the user's `gh`, which holds the credentials."""
 
-import asyncio
 import json
 import os
 import re
-import signal
-from contextlib import suppress
 from dataclasses import dataclass
-from subprocess import PIPE
 
 from sessiontui.errors import UserError
 from sessiontui.text import one_line
+from sessiontui.workspace.process import run_program
 
 SECONDS = 30.0
+_MOST_MEGABYTES = 64  # a page of 100 comments of the greatest length fits
 _NEEDS_LOGIN = 4  # gh's exit code
 _UNWANTED = ("ANTHROPIC_", "GH_DEBUG", "GH_FORCE_TTY", "CLICOLOR_FORCE")
 _NO_TERMINAL = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
@@ -59,21 +57,9 @@ async def is_github(host: str) -> bool:
 async def run(program: str, *arguments: str, stdin: str = "") -> tuple[int | None, str, str]:
     """The exit code, stdout and stderr."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith(_UNWANTED)} | _NO_TERMINAL
-    try:
-        process = await asyncio.create_subprocess_exec(
-            program, *arguments, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment, start_new_session=True
-        )
-    except FileNotFoundError:
-        raise UserError(f"This needs the `{program}` command, which is not installed.") from None
-    except OSError as error:
-        raise UserError(f"Cannot start {program}: {error.strerror}.") from None
-    try:
-        output, complaint = await asyncio.wait_for(process.communicate(stdin.encode()), SECONDS)
-    except TimeoutError:
-        raise Unclear(f"{program} gave no answer in {SECONDS:g} s.") from None
-    finally:
-        if process.returncode is None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            await process.wait()
-    return process.returncode, output.decode(errors="replace"), complaint.decode(errors="replace")
+    done = await run_program(
+        [program, *arguments], environment, seconds=SECONDS, megabytes=_MOST_MEGABYTES, stdin=stdin, errors_apart=True
+    )
+    if done.stopped_because:
+        raise Unclear(f"{program} gave no answer: {done.stopped_because}.")
+    return done.exit_code, done.output, done.errors

@@ -9,10 +9,10 @@ from uuid import UUID
 
 from sessiontui.compaction.facts import bullets
 from sessiontui.handoff import document as doc
+from sessiontui.handoff import sections
 from sessiontui.handoff.document import Handoff
-from sessiontui.handoff.github import sections
-from sessiontui.handoff.github.sections import Section
 from sessiontui.handoff.library import Summary
+from sessiontui.handoff.sections import Section
 from sessiontui.handoff.user_words import standing
 from sessiontui.secrets import KnownSecrets
 from sessiontui.text import printable
@@ -37,7 +37,7 @@ class Outgoing:
         handoff = summary.handoff
         body = printable(secrets.scrub(doc.with_section(handoff.body, doc.CONTINUE, "")))
         for folder, short in ((root, ""), (Path.home(), "~/")):
-            body = re.sub(rf"(?<![\w/.-]){re.escape(str(folder))}/(?=[\w.])", short, body)
+            body = re.sub(rf"(?<![\w/.-]){_either_spelling(folder)}[/\\](?=[\w.])", short, body)
         body = re.sub(r"<!--(?=\s*(?:github-handoff|sessiontui))", "&lt;!--", body, flags=re.I)
         names = ("status", "branch", "commit")
         facts = {name: secrets.scrub(value)[:100] for name in names if (value := handoff.fact(name))}
@@ -81,6 +81,11 @@ def continuation_prompt(issue_url: str) -> str:
         f"Read {issue_url} and its newest handoff comment, and continue from that comment's next step. "
         "Keep to its constraints, and check its claims first."
     )
+
+
+def _either_spelling(folder: Path) -> str:
+    """On Windows, a path may be written with either slash."""
+    return f"(?:{re.escape(str(folder))}|{re.escape(folder.as_posix())})"
 
 
 def _fitted(parts: list[Section]) -> str:

@@ -1,0 +1,1 @@
+"""Kills and a soak against the strict fake server."""
