@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast, get_args
 
 from sessiontui.journal.events import Model
 from sessiontui.provider.connection import Client, Connection, Json, Request, client_options, without
-from sessiontui.provider.errors import ApiError, missing_extra
+from sessiontui.provider.errors import ApiError, TransientError, missing_extra
 from sessiontui.provider.models import assumed_model, generation
 from sessiontui.text import one_line
 
@@ -50,10 +50,6 @@ class _Cloud(Connection[Client]):
 
     def _payload(self, request: Request) -> dict[str, Any]:
         return {"body": request}  # the client moves the model from the body to the URL
-
-    async def _read(self, stream: "AsyncStream[object]") -> AsyncGenerator[Json, None]:
-        async for event in stream:  # with the client's own decoder, since Bedrock's frames are binary
-            yield cast(Json, event)
 
     @contextmanager
     def _translating_errors(self) -> Iterator[None]:
@@ -102,6 +98,15 @@ class Bedrock(_Cloud["AsyncAnthropicBedrock"]):
 
     async def model_ids(self) -> list[str]:
         return [name for name in await super().model_ids() if generation(name) >= _OLDEST_ON_BEDROCK]
+
+    async def _read(self, stream: "AsyncStream[object]") -> AsyncGenerator[Json, None]:
+        from botocore.eventstream import ParserError  # type: ignore[import-untyped]
+
+        try:
+            async for event in stream:  # with the client's own decoder, since the frames are binary
+                yield cast(Json, event)
+        except ParserError:
+            raise TransientError("The reply arrived garbled.") from None
 
 
 class Vertex(_Cloud["AsyncAnthropicVertex"]):

@@ -27,6 +27,7 @@ DEFAULT_REPOSITORY = "google/gemma-4-E4B-it-qat-q4_0-gguf"
 DEFAULT_FILE = "gemma-4-E4B_q4_0-it.gguf"
 DEFAULT_SIZE = "5.2 GB"
 _DEFAULT_WINDOW = 32_768  # or the model's own, if that is less
+_STOP_SECONDS = 6
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Embedded:
     process: asyncio.subprocess.Process
 
     def stop(self) -> None:
-        _kill(self.process)
+        _stop(self.process)
 
 
 def is_installed() -> bool:
@@ -68,8 +69,9 @@ async def start(path: Path | None, window: int | None, progress: Progress) -> Em
         try:
             return Embedded(await _address(process, json.dumps(order), progress, log), key, process)
         except BaseException:
-            _kill(process)
-            await process.wait()
+            _stop(process)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), _STOP_SECONDS)
             raise
 
 
@@ -106,6 +108,8 @@ def _checked(path: Path) -> Path:
     return path
 
 
-def _kill(process: asyncio.subprocess.Process) -> None:
+def _stop(process: asyncio.subprocess.Process) -> None:
     with suppress(ProcessLookupError):
-        process.kill()
+        process.terminate()
+    if process.stdin:
+        process.stdin.close()

@@ -2,8 +2,10 @@
 
 import json
 import os
+import signal
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -26,7 +28,9 @@ def main() -> None:
 
 def _end_with_parent() -> None:
     os.read(0, 1)
-    os._exit(0)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(5)
+    os._exit(1)
 
 
 def _tell(answers: TextIO, **message: object) -> None:
@@ -47,12 +51,15 @@ def _download(repository: str, file: str, answers: TextIO) -> str:
     if isinstance(cached := try_to_load_from_cache(repository, file), str):
         return cached
     _tell(answers, text=f"Downloading {file}", fraction=None)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # unwinding deletes the part that was downloaded
     try:
         return hf_hub_download(repository, file, tqdm_class=Reporter)
     except Exception as error:  # from the hub, the network or the disk
-        reason = str(error).strip().partition("\n")[0].rstrip(".")[:250]
+        reason = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")[:250]
         _tell(answers, failure=f"Cannot download {repository}: {reason}. `--local FILE.gguf` uses a file of yours.")
         raise
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _serve(path: Path, window: int, key: str) -> Any:

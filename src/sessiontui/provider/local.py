@@ -10,10 +10,11 @@ from urllib.parse import urlsplit
 from sessiontui.journal.events import Model
 from sessiontui.provider.connection import Connection, Json, Request, anthropic_client
 from sessiontui.provider.errors import ApiError, TooLongError
-from sessiontui.provider.runtimes import LmStudio, OtherServer, Runtime, identify
+from sessiontui.provider.runtimes import LmStudio, Ollama, OtherServer, Runtime, identify
+from sessiontui.provider.truncation import TruncationGuard
 
 if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic  # noqa: F401
+    from anthropic import AsyncAnthropic
 
 USUAL_ADDRESSES = ("http://127.0.0.1:11434", "http://127.0.0.1:1234", "http://127.0.0.1:8080")
 _NO_KEY = "none"  # the SDK insists on one, and looks for a real one unless it is given one
@@ -29,21 +30,33 @@ class LocalServer(NamedTuple):
 class Compatible(Connection["AsyncAnthropic"]):
     """What ANTHROPIC_BASE_URL names: a gateway to Claude, or a local server."""
 
-    _runtime: Runtime | None = None
+    def __init__(self, client: "AsyncAnthropic", credentials: str) -> None:
+        super().__init__(client, credentials)
+        self._runtime: Runtime | None = None
+        self._guards: dict[str, TruncationGuard] = {}  # by model
 
     async def describe(self, model_id: str) -> Model | None:
         if model := await super().describe(model_id):
             return model
         runtime = await self._identify()
-        return await runtime.load(chosen) if runtime and (chosen := runtime.choose(model_id)) else None
+        if not (runtime and (chosen := runtime.choose(model_id))):
+            return None
+        model = await runtime.load(chosen)
+        if isinstance(runtime, Ollama):
+            self._guards[model.id] = TruncationGuard(self, model.window)
+        return model
 
     async def model_ids(self) -> list[str]:
         return await super().model_ids() or (runtime.model_ids if (runtime := await self._identify()) else [])
 
     async def events(self, request: Request) -> AsyncGenerator[Json, None]:
+        if guard := self._guards.get(request["model"]):
+            await guard.check(request)
         is_blank = isinstance(self._runtime, LmStudio)  # a reply that read and wrote nothing is how it may overflow
         async with aclosing(super().events(request)) as events:
             async for event in events:
+                if guard:
+                    guard.note(request, event)
                 if is_blank:
                     usage = event.get("message", event).get("usage") or {}
                     is_blank = not (usage.get("input_tokens") or event["type"] == "content_block_delta")
@@ -96,8 +109,7 @@ class Local(Compatible):
 
 def server_url(address: str) -> str:
     """As people write it: perhaps with no scheme, or with the /v1 that other clients want."""
-    url = address.strip().rstrip("/").removesuffix("/v1")
-    url = url if "://" in url else f"http://{url}"
+    url = f"{'' if '://' in address else 'http://'}{address.strip()}".rstrip("/").removesuffix("/v1")
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url:
