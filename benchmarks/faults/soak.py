@@ -21,12 +21,12 @@ from tests.support import SUMMARY, FakeClock, User, configure, is_summary_reques
 
 _PIN = "Keep the shop open"
 _FAULT_RATE = 0.15
+_LEAST_WINDOW = 20_000  # the app believes the limit that a refusal names
 _MEASURING = ("faults/soak.py", "tracemalloc.py", "collections/__init__.py")
 _FAILURES = {
     "429": Failure(429, retry_after=7),
     "529": Failure(529),
     "stale signature": Failure(400, "messages.1.content.0: Invalid `signature` in `thinking` block."),
-    "too long": Failure(400, "prompt is too long"),
     "413": Failure(413),
 }
 _BREAKS = {"cut stream": "cut_after", "dropped stream": "drop_after", "error in mid-stream": "error_after"}
@@ -55,8 +55,11 @@ class Server:
         self.requests += 1
         if "system" in body and _PIN not in sent_text(body):
             self.faults.append(f"request {self.requests} lacks the pin")
-        fault = chance.choice([*_FAILURES, *_BREAKS, "bad call"]) if chance.random() < _FAULT_RATE else ""
+        fault = chance.choice([*_FAILURES, *_BREAKS, "too long", "bad call"]) if chance.random() < _FAULT_RATE else ""
         self.injected.update(filter(None, [fault]))
+        if fault == "too long":
+            size = self.api.count(body) + 500
+            return Failure(400, f"prompt is too long: {size} tokens > {max(size - 1, _LEAST_WINDOW)} maximum")
         if fault in _FAILURES:
             return _FAILURES[fault]
         thought = chance.choice([thinking("Hm.", tokens=100), thinking("", tokens=30), redacted_thinking()])
@@ -115,11 +118,11 @@ async def _work(turns, seed, handoffs):
                 done.update([line.split()[0]] * line.startswith("/"))
             elif not isinstance(task.exception(), UserError):
                 raise task.exception()
-        if number % (turns // 8) == 0:
+        if tracemalloc.is_tracing() and number % (turns // 8) == 0:
             gc.collect()
             samples.append((number, _allocated().total(), time.process_time()))
             halfway = _allocated() if number <= turns // 2 else halfway
-    growth = (_allocated() - halfway).most_common(4)
+    growth = (_allocated() - halfway).most_common(4) if samples else []
     await session.close()
     return done, samples, growth
 
@@ -131,18 +134,19 @@ def _allocated():
     return Counter({line: size for line, size in sizes.items() if not any(own in line for own in _MEASURING)})
 
 
-def work(*arguments):
-    tracemalloc.start()
+def work(traced, *arguments):
+    if traced:
+        tracemalloc.start()
     Path("../outcome.json").write_text(json.dumps(asyncio.run(_work(*arguments))))
 
 
-def soak(turns, seed, *, handoffs=True):
+def soak(turns, seed, *, handoffs=True, traced=True):
     with FakeApi() as api, scratch(api.url) as project:
         server = Server(api, seed)
         api.default = server.answer
         configure("budget = 9000")
         (project / "big.txt").write_text(prose(400))
-        child = start_child(project, work, turns, seed, handoffs)
+        child = start_child(project, work, traced, turns, seed, handoffs)
         child.join()
         if child.exitcode:
             raise RuntimeError(f"The app crashed in the soak with seed {seed}.")

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 CYRILLIC = re.compile("[а-яё]")
+CONVERTIBLE_YEARS = range(1971, 3000)  # to and from a timestamp, on every system and in every time zone
 _FENCE = re.compile(r"^(`{3,9}(?=`*+[^`\n]*+$)|~{3,9})", re.M)
 _FENCED = re.compile(rf"{_FENCE.pattern}.*?^\1", re.M | re.S)
 _SURROGATES = re.compile("[\ud800-\udfff]")

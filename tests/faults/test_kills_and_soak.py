@@ -13,6 +13,6 @@ def test_a15_a_kill_in_each_phase_loses_and_repeats_nothing():
 
 
 def test_a16_random_faults_never_lead_to_a_refused_request():
-    outcome = soak(64, seed=0)
+    outcome = soak(80, seed=0, traced=False)
     assert outcome.faults == []
     assert len(outcome.injected) >= 8

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime, time, timedelta
 
 from sessiontui.errors import UserError
+from sessiontui.text import CONVERTIBLE_YEARS
 
 _SPAN = re.compile(r"(\d{1,4}(?:[.,]\d+)?)\s*(minutes?|mins?|m|hours?|hrs?|h|days?|d|weeks?|w)(?![a-z])")
 _TEMPORARY = re.compile(
@@ -16,7 +17,6 @@ _TEMPORARY = re.compile(
 )
 _NO_END = re.compile(r"\b(?:from|since|starting|agreed|said|always|начиная|договорились|всегда)\b", re.I)
 _NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "few": 4, "две": 2, "два": 2, "три": 3}
-_YEARS = range(1971, 3000)
 _LONGEST_PHRASE = 100
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 _RUSSIAN = {
@@ -62,7 +62,10 @@ def _moment(typed: str, phrase: str, now: datetime) -> datetime:
         moment, has_time = datetime.fromisoformat(phrase), ":" in phrase
     except ValueError:
         parser = parsedatetime.Calendar(version=parsedatetime.VERSION_CONTEXT_STYLE)
-        moment, found, start, end, _ = (parser.nlp(phrase, now) or [(now, None, 0, 0, "")])[0]
+        readings = None
+        with suppress(TypeError, ValueError, OverflowError):  # it trips over numbers too large for a date
+            readings = parser.nlp(phrase, now)
+        moment, found, start, end, _ = (readings or [(now, None, 0, 0, "")])[0]
         if not found or end - start < len(phrase):  # half understood is worse than refused
             raise UserError(f"Cannot read {typed!r} as a time. Try 2h, Friday or YYYY-MM-DD.") from None
         has_time = found.hasTime
@@ -71,10 +74,9 @@ def _moment(typed: str, phrase: str, now: datetime) -> datetime:
 
 
 def _timestamp(moment: datetime) -> float:
-    """Kept to the years that every system can convert. People write 9999-12-31 for "never"."""
-    if moment.year in _YEARS:
-        return moment.timestamp()
-    return datetime(_YEARS[0] if moment.year < _YEARS[0] else _YEARS[-1], 12, 31).timestamp()
+    """People write 9999-12-31 for "never"."""
+    year = min(max(moment.year, CONVERTIBLE_YEARS[0]), CONVERTIBLE_YEARS[-1])
+    return (moment if moment.year == year else datetime(year, 12, 31)).timestamp()
 
 
 def implied_expiry(sentence: str, said_at: float) -> float | None:

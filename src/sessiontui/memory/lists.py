@@ -9,7 +9,9 @@ from sessiontui.text import outside_fences
 
 Bullet = tuple[str, dict[str, str]]  # its text, and the settings in its comments
 _ITEM = re.compile(r"^ ?(?:[-*+]|\d+[.)])[^\S\n]+(?P<text>\S.*(?:\n+(?:  |\t).*\S.*)*)\n?", re.M)
-_SETTING = re.compile(r" ?<!--\s*(until|review|added|source|ask|deny):?\s++((?:(?!-->|<!--).)*+)\s*+-->", re.I)
+_OPENING = r"<!--\s*+(until|review|added|source|ask|deny):?\s++"
+_SETTING = re.compile(rf" ?(?<!\\){_OPENING}((?:(?!-->|<!--).)*+)\s*+-->", re.I)
+_ESCAPED = re.compile(rf"\\(?={_OPENING})", re.I)  # what only looks like a setting is written after a backslash
 
 
 def read_list(document: str, heading: str) -> list[Bullet]:
@@ -32,7 +34,7 @@ def with_list(document: str, heading: str, bullets: list[Bullet]) -> str:
             if found
             else (f"{document.rstrip()}\n\n## {heading}", "")
         )
-        return f"{start.rstrip()}\n\n{more}{rest and chr(10)}{rest}".lstrip()
+        return f"{start.rstrip()}\n\n{more}{rest and chr(10)}{rest}".lstrip("\n")
     parts, end = [], 0
     for item, bullet in zip_longest(items, bullets[: len(items)]):
         parts.append(document[end : item.start()])
@@ -55,7 +57,7 @@ def tidy(text: str) -> str:
 
 
 def _section(heading: str) -> re.Pattern[str]:
-    return re.compile(rf"^#+[^\S\n]*{heading}:?[^\S\n]*(?:\n|\Z)((?:(?!#+\s).*(?:\n|\Z))*)", re.I | re.M)
+    return re.compile(rf"^#+[^\S\n]*{heading}:?[^\S\n]*(?:\n|\Z)((?:(?!#+(?!\S)).*(?:\n|\Z))*)", re.I | re.M)
 
 
 def _items(document: str, heading: str, *, inside: bool) -> list[re.Match[str]]:
@@ -67,7 +69,7 @@ def _items(document: str, heading: str, *, inside: bool) -> list[re.Match[str]]:
 def _bullet(document: str, item: re.Match[str]) -> Bullet:
     text = document[item.start("text") : item.end("text")]
     settings = {name.lower(): " ".join(value.split()) for name, value in _SETTING.findall(text)}
-    return tidy(re.sub(r"\n(?:  |\t)", "\n", _SETTING.sub("", text))), settings
+    return tidy(re.sub(r"\n(?:  |\t)", "\n", _ESCAPED.sub("", _SETTING.sub("", text)))), settings
 
 
 def _inert(value: str) -> str:
@@ -78,4 +80,5 @@ def _inert(value: str) -> str:
 def _format(bullet: Bullet) -> str:
     text, settings = bullet
     comments = "".join(f" <!-- {name} {_inert(value)} -->" for name, value in settings.items() if value)
+    text = re.sub(_OPENING, r"\\\g<0>", text, flags=re.I)
     return "- " + re.sub(r"\n(?=.)", "\n  ", text) + comments + "\n"

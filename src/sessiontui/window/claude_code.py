@@ -12,6 +12,7 @@ from sessiontui.journal.blocks import block_text, whole_blocks
 from sessiontui.journal.events import Block, Category
 from sessiontui.provider.models import assumed_model
 from sessiontui.provider.reply import context_usage, read_usage
+from sessiontui.text import CONVERTIBLE_YEARS
 from sessiontui.window.tokens import count_cl100k, count_roughly
 from sessiontui.window.window import Window
 
@@ -107,6 +108,8 @@ class ClaudeCodeTranscript:
         text = raw.strip(b"\0 \r\n").removeprefix(b"\xef\xbb\xbf")
         try:
             line = self._decoder.decode(text) if text else _Line()
+            if line.timestamp and line.timestamp.year not in CONVERTIBLE_YEARS:
+                line.timestamp = None
             if line.message and line.message.usage:
                 _check_figures(line.message.usage)
         except (msgspec.DecodeError, ValueError, TypeError, AttributeError, RecursionError):

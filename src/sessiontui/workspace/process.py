@@ -50,9 +50,10 @@ async def run_program(
     stdin: str = "",
     errors_apart: bool = False,
 ) -> Finished:
-    try:
-        transport, collector = await asyncio.get_running_loop().subprocess_exec(
-            lambda: _Collector(megabytes * 1_000_000),
+    collector, stopped_because = _Collector(megabytes * 1_000_000), ""
+    starting = asyncio.ensure_future(
+        asyncio.get_running_loop().subprocess_exec(
+            lambda: collector,
             *arguments,
             cwd=folder,
             env=environment,
@@ -61,29 +62,45 @@ async def run_program(
             stderr=subprocess.PIPE if errors_apart else subprocess.STDOUT,
             start_new_session=True,  # Windows ignores it
         )
-    except (OSError, ValueError) as error:
-        if isinstance(error, FileNotFoundError) and (folder is None or folder.is_dir()):
-            raise UserError(f"This needs the `{arguments[0]}` command, which is not installed.") from None
-        raise UserError(f"Cannot start {arguments[0]}: {error}.") from None
-    stopped_because = ""
+    )
     try:
-        if isinstance(pipe := transport.get_pipe_transport(0), asyncio.WriteTransport):
-            pipe.write(stdin.encode())
-            pipe.write_eof()
-        await asyncio.wait_for(collector.over.wait(), seconds)
+        async with asyncio.timeout(seconds):
+            await asyncio.wait([starting])  # if the start itself were cancelled, the program's children would live on
+            transport = _started(starting, arguments[0], folder)
+            if isinstance(pipe := transport.get_pipe_transport(0), asyncio.WriteTransport):
+                pipe.write(stdin.encode())
+                pipe.write_eof()
+            await collector.over.wait()
     except TimeoutError:
         stopped_because = f"it ran for over {seconds:g} s"
     finally:
-        _kill_with_children(transport.get_pid())
-        try:
-            with suppress(TimeoutError):  # a child that left the group may still hold the pipe
-                await asyncio.wait_for(collector.drained.wait(), 0.5)
-        finally:
-            transport.close()
+        await asyncio.wait([starting])
+        if not starting.exception():
+            await _end(*starting.result())
     if collector.room < 0:
         stopped_because = f"it printed over {megabytes} MB"
     output, errors = (data.decode(errors="replace") for data in collector.printed.values())
     return Finished(output, None if stopped_because else transport.get_returncode(), stopped_because, errors)
+
+
+def _started(
+    starting: asyncio.Future[tuple[asyncio.SubprocessTransport, _Collector]], program: str, folder: Path | None
+) -> asyncio.SubprocessTransport:
+    try:
+        return starting.result()[0]
+    except (OSError, ValueError) as error:
+        if isinstance(error, FileNotFoundError) and (folder is None or folder.is_dir()):
+            raise UserError(f"This needs the `{program}` command, which is not installed.") from None
+        raise UserError(f"Cannot start {program}: {error}.") from None
+
+
+async def _end(transport: asyncio.SubprocessTransport, collector: _Collector) -> None:
+    _kill_with_children(transport.get_pid())
+    try:
+        with suppress(TimeoutError):  # a child that left the group may still hold the pipe
+            await asyncio.wait_for(collector.drained.wait(), 0.5)
+    finally:
+        transport.close()
 
 
 def _kill_with_children(pid: int) -> None:

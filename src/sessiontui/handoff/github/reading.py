@@ -57,9 +57,11 @@ def as_handoff(issue: Issue, comment: Post | None) -> Handoff:
                 elif not is_issue and heading in (doc.GOAL, doc.DONE_WHEN) and heading in found:
                     heading = f"Handoff: {heading}"
                 heading = heading or "Handoff"
-                found[heading] = f"{found.get(heading, '')}\n{text}".strip()
+                found[heading] = f"{found.get(heading, '')}\n{text}".strip("\n")
     kept = [line for line in dict.fromkeys(decisions) if line != "Not stated."]
-    parts = list(({doc.GOAL: f"{title} ({issue.html_url})"} | found | {doc.DECISIONS: bullets(kept)}).items())
+    parts = list(
+        ({doc.GOAL: f"{title.lstrip('#`~ ')} ({issue.html_url})"} | found | {doc.DECISIONS: bullets(kept)}).items()
+    )
     body = printable(f"# {title}\n\n{credit(issue, comment)}\n\n{sections.join(parts, '##')}")
     return Handoff.of(re.sub(r"<(?=[\s/]*handoff)", "&lt;", body, flags=re.I), _facts(comment))
 
