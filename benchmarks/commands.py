@@ -12,10 +12,12 @@ import sys
 import time
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from statistics import median
 
 from benchmarks.capped import run_capped
 from benchmarks.corpus import text_of, texts
+from benchmarks.faults.children import start_child
 from benchmarks.harness import scratch
 from sessiontui.agent.notes import update_notes
 from sessiontui.commands.table import COMMANDS, dispatch
@@ -42,6 +44,7 @@ QUERIES = (
     *("socket timeout error", "unicode decode", "self", "the return value is not", "zzzyx", "DEFAULT_BUFFER_SIZE"),
     *("how do we parse the config file", "import", "test", "certificate verification failed", "ошибка", "data types"),
 )
+_ROUNDS = 15
 source = cache(lambda: text_of(6_000_000))
 
 
@@ -63,7 +66,7 @@ def excerpt(chance, length):
     return source()[(start := chance.randrange(len(source()) - length)) : start + length]
 
 
-def add_rounds(conversation, rounds, chance):
+def add_rounds(conversation, rounds, chance, length=1500):
     model = conversation.window.model.id
     for number in range(rounds):
         call = {"type": "tool_use", "id": f"call{number}", "name": "read", "input": {"path": f"m{number}.py"}}
@@ -71,7 +74,7 @@ def add_rounds(conversation, rounds, chance):
             Said(f"What does part {number} do? Keep its tests passing."),
             Billed("turn", model, conversation.now, Usage(10, 5000), Cost(0.001), f"{chance.random()}"),
             Replied([call], "tool_use"),
-            ToolFinished(call["id"], excerpt(chance, 1500), "ok"),
+            ToolFinished(call["id"], excerpt(chance, length), "ok"),
             Replied([{"type": "text", "text": f"Part {number} is **fine**."}], "end_turn"),
         )
 
@@ -172,29 +175,40 @@ async def recall():
     print(f"| {name} | median {median(times.values()):.0f}, worst {times[worst]:.0f} ({worst}) | 50 |")
 
 
-async def tool_round():
+def tool_rounds():
+    """In a process apart from the fake server's, whose records would slow the garbage collector."""
+    calls = (tool_use("read", path="a.py", limit=20), tool_use("bash", command="true"))
     with world() as (api, project):
-        chance = random.Random(0)
-        add_files(project, USUAL, chance)
-        session = Session(project, Agreeable(), Launch(allow=["bash"]))
-        add_rounds(session.conversation, 1000, chance)
+        add_files(project, USUAL, random.Random(0))
+        for rounds, length in ((850, 1500), (2500, 400)):
+            api.script("Warm.", *(answer for call in calls for answer in (*[Reply(call)] * _ROUNDS, "Done.")))
+            start_child(project, time_rounds, rounds, length, [call["name"] for call in calls]).join()
+
+
+def time_rounds(rounds, length, tools):
+    async def run():
+        session = Session(Path.cwd(), Agreeable(), Launch(allow=["bash"]))
+        add_rounds(session.conversation, rounds, random.Random(0), length)
         await dispatch(session, "warm up")
-        for call in (tool_use("read", path="a.py", limit=20), tool_use("bash", command="true")):
-            api.script(*[Reply(call)] * 15)
-            start = time.thread_time()
+        for tool in tools:
+            start = time.process_time()
             await dispatch(session, "go")
-            spent, size = (time.thread_time() - start) / 16, api.requests[-1].prompt_tokens
-            print(f"| A {call['name']} round in a window of {size // 1000}k tokens | {spent * 1000:.0f} | 30 |")
+            spent, size = (time.process_time() - start) / (_ROUNDS + 1), session.conversation.window.total
+            name = f"A {tool} round, with {size // 1000}k tokens in {rounds * 4:,} messages"
+            print(f"| {name} | {spent * 1000:.0f} | 30 |", flush=True)
         await session.close()
+
+    asyncio.run(run())
 
 
 def main(part=""):
     if part in ("", "table"):
         table()
-    print("| | CPU, ms | Target |\n|---|---|---|")
-    for name, measure in (("recall", recall), ("round", tool_round)):
-        if part in ("", name):
-            asyncio.run(measure())
+    print("| | CPU, ms | Target |\n|---|---|---|", flush=True)
+    if part in ("", "recall"):
+        asyncio.run(recall())
+    if part in ("", "round"):
+        tool_rounds()
 
 
 if __name__ == "__main__":

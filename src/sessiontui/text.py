@@ -74,6 +74,8 @@ def sparkline(values: list[int]) -> str:
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """What a lower-case word's inflections have in common."""
+    if word.isdigit():
+        return word
     import snowballstemmer
 
     language = "russian" if CYRILLIC.search(word) else "english"

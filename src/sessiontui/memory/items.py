@@ -30,13 +30,17 @@ class Memory:
     def id(self) -> str:
         return fingerprint(self.kind, self.text, self.until)
 
+    @cached_property
+    def _ends(self) -> float | None:
+        return written_date(self.until)
+
     @property
     def problem(self) -> str:
         """An end that cannot be read keeps the item out, rather than making it permanent."""
-        return f"write {self.until!r} as YYYY-MM-DD" if self.until and not written_date(self.until) else ""
+        return f"write {self.until!r} as YYYY-MM-DD" if self.until and not self._ends else ""
 
     def is_live(self, now: float) -> bool:
-        return not self.until or (written_date(self.until) or 0) > now
+        return not self.until or (self._ends or 0) > now
 
     def is_due_for_review(self, now: float) -> bool:
         return (written_date(self.review) or now) < now

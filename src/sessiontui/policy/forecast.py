@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import attrgetter, countOf
 
 from sessiontui.journal.events import Category
 from sessiontui.text import plural
@@ -42,7 +43,7 @@ def threshold(window: Window, budget: Budget, postponed_at: int = 0) -> int:
 
 
 def is_due(window: Window, limit: int) -> bool:
-    return window.total >= limit or sum(item.category is Category.IMAGES for item in window.items) > _MAX_IMAGES
+    return window.total >= limit or countOf(map(attrgetter("category"), window.items), Category.IMAGES) > _MAX_IMAGES
 
 
 def forecast(window: Window, limit: int, mode: str, *, running: bool, extra: int = 0) -> Forecast:

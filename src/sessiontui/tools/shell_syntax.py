@@ -8,10 +8,14 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from sessiontui.errors import UserError
+
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 Words = tuple[str, ...]
+_MOST_COMMANDS = 1000
+_MOST_BYTES = 500_000
 
 # Syntax whose meaning is all in its text. Anything else (expansions, loops, assignments) is opaque.
 _PLAIN_SYNTAX = {
@@ -131,13 +135,16 @@ def parse_script(source: str) -> Script:
     root = _parser().parse(source.encode()).root_node
     # The parser and bash disagree about a backslash before a line end, and about these spaces.
     script.is_opaque = root.has_error or bool(re.search(r"\\\n|[\r\v\f]", source))
-    pending = [root]
+    pending, commands_length = [root], 0
     while pending:
         node = pending.pop()
         pending += reversed(node.named_children)
         is_brace_list = node.type == "word" and b"{" in (node.text or b"")
         script.is_opaque |= node.type not in _PLAIN_SYNTAX or is_brace_list
         if node.type == "command":
+            commands_length += node.end_byte - node.start_byte  # a nested command counts again for each around it
+            if len(script.commands) == _MOST_COMMANDS or commands_length > _MOST_BYTES:
+                raise UserError("A command line can hold 1,000 commands and 500 KB. Write a script to a file instead.")
             parts = (*node.children_by_field_name("name"), *node.children_by_field_name("argument"))
             script.commands.append(tuple(map(_unquoted, parts)))
         elif node.type == "file_redirect":
