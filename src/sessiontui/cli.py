@@ -49,7 +49,11 @@ def _parser() -> argparse.ArgumentParser:
     which("--issue", metavar="N|URL", help="start from a GitHub issue and its newest handoff")
     add("--model", metavar="M", help="the model (default: claude-sonnet-5-6)")
     add("--effort", choices=("low", "medium", "high", "xhigh", "max"), help="how hard it thinks")
-    add("--chat", action="store_true", help="start without the coding prompt and tools")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--chat", action="store_true", help="start without the coding prompt and tools")
+    mode("--coordinator", action="store_true", help="a daily session that only dispatches to specialists")
+    mode("--demo", action="store_true", help="take a one-minute tour, with no key")
+    gguf = add("--local", nargs="?", const="", metavar="GGUF", help="run a model on this computer")
     add(
         "--allow",
         action="append",
@@ -69,7 +73,7 @@ def _parser() -> argparse.ArgumentParser:
 
     inspect = commands.add_parser("inspect", help="show what fills a session, transcript or request")
     inspect.set_defaults(run=_inspect)
-    inspect.add_argument("source", nargs="?", metavar="SESSION | FILE", help="default: the latest session")
+    source = inspect.add_argument("source", nargs="?", metavar="SESSION | FILE", help="default: the latest session")
     inspect.add_argument("--follow", action="store_true", help="follow a running Claude Code session")
     inspect.add_argument("--json", action="store_true", help="print JSON")
 
@@ -87,15 +91,21 @@ def _parser() -> argparse.ArgumentParser:
     what("session", nargs="?", metavar="SESSION", help="a session's id")
     what("--text", dest="words", metavar="TEXT", help="a text, in every project; - reads stdin")
     forget.add_argument("--yes", action="store_true", help="do not ask first")
+
+    doctor = commands.add_parser("doctor", help="check the set-up")
+    doctor.set_defaults(run=_doctor)
+    doctor.add_argument("--json", action="store_true", help="print JSON")
+
+    completion = commands.add_parser("completion", help="print a shell's completion script")
+    completion.set_defaults(run=lambda arguments: _completion(parser, arguments.shell, (gguf, source)))
+    completion.add_argument("shell", choices=("bash", "zsh", "fish"))
     return parser
 
 
 def _launch(arguments: argparse.Namespace) -> "Launch":
     from sessiontui.session.session import Launch
 
-    return Launch(
-        arguments.resume, arguments.latest, arguments.model, arguments.effort, arguments.chat, arguments.allow
-    )
+    return Launch(**{name: getattr(arguments, name) for name in Launch.__dataclass_fields__})
 
 
 def _opening_command(arguments: argparse.Namespace) -> str:
@@ -103,6 +113,8 @@ def _opening_command(arguments: argparse.Namespace) -> str:
 
 
 def _chat(arguments: argparse.Namespace) -> int:
+    if arguments.demo and (arguments.text is not None or not sys.stdin.isatty() or not sys.stdout.isatty()):
+        raise UserError("The tour needs a terminal, and takes no -p.")
     if arguments.text is not None:
         return _one_turn(arguments)
     if not (sys.stdin.isatty() and sys.stdout.isatty()) or arguments.json or arguments.yes:
@@ -114,9 +126,22 @@ def _chat(arguments: argparse.Namespace) -> int:
 
         return Session(Path.cwd(), frontend, _launch(arguments))
 
-    app = ChatApp(open_session, "/resume" if arguments.resume == "" else _opening_command(arguments))
-    if failure := app.run():
-        raise UserError(failure)
+    if arguments.demo:
+        return _tour()
+    while True:
+        app = ChatApp(open_session, "/resume" if arguments.resume == "" else _opening_command(arguments))
+        if not (result := app.run()):
+            return app.return_code or 0
+        if app.return_code:
+            raise UserError(result)
+        _tour()
+
+
+def _tour() -> int:
+    from sessiontui.demo.tour import TourApp, scratch_project
+
+    with scratch_project() as project:
+        (app := TourApp(project)).run()
     return app.return_code or 0
 
 
@@ -218,6 +243,27 @@ def _forget(arguments: argparse.Namespace) -> int:
     _print("Forgotten." if effect else "The journal does not hold that.")
     if files := forgetting.files_holding(project, text) if text else forgetting.files_from(project, purge.deleted):
         _print("\n  ".join(["These files of yours hold it too, and were not changed:", *map(project.show, files)]))
+    return 0
+
+
+def _doctor(arguments: argparse.Namespace) -> int:
+    import asyncio
+    from dataclasses import asdict
+
+    from sessiontui.session.doctor import as_text, examine
+    from sessiontui.ui.checks import CHECKS
+
+    checks = asyncio.run(examine(Path.cwd(), CHECKS))
+    _print(list(map(asdict, checks)) if arguments.json else as_text(checks))
+    return int(any(check.status == "failed" for check in checks))
+
+
+def _completion(parser: argparse.ArgumentParser, shell: str, paths: tuple[argparse.Action, ...]) -> int:
+    import shtab
+
+    for argument in paths:
+        argument.complete = shtab.FILE  # type: ignore[attr-defined]
+    print(shtab.complete(parser, shell))
     return 0
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from sessiontui.agent.frontend import Activity, CompactionReview, Draft, Notice, PinOffer, Question, Update
 from sessiontui.agent.services import Clock
-from sessiontui.commands.table import dispatch
+from sessiontui.commands.table import dispatch, parse_command
 from sessiontui.errors import UserError
+from sessiontui.journal.blocks import with_sources
 from sessiontui.journal.events import Category, Edited
 from sessiontui.session.attachments import text_attachment
 from sessiontui.session.session import Launch, Session
@@ -32,6 +33,8 @@ class Headless:
                 self._remark(text)
             case Activity(text) if text.startswith("Retrying"):
                 self._remark(text)
+            case Activity(text, done) if done is not None and sys.stderr.isatty():
+                print(f"\r{printable(text)} {done:.0%}", end="\n" * (done >= 1), file=sys.stderr)
             case PinOffer(text, proposer) if proposer:
                 self._remark(f"Proposed by {proposer}: /pin {text}")
 
@@ -74,6 +77,7 @@ async def run_headless(
             frontend.emit(Notice(await dispatch(session, first)))
         if piped.strip():
             session.conversation.record(text_attachment(session.conversation, "stdin", piped))
+        _check_shell_escape(session, text)
         output = await dispatch(session, text)
         cache = session.conversation.cache
         if session.keeper.was_asked_to_keep_warm:
@@ -103,6 +107,13 @@ async def run_headless(
     return 1 if failure else 0
 
 
+def _check_shell_escape(session: Session, text: str) -> None:
+    """A script may pass on text that nobody typed, so here a command needs the same grant as the model's."""
+    command, argument = parse_command(text) or (None, "")
+    if command and command.name == "run" and session.conversation.permissions().for_command(argument).answer != "allow":
+        raise UserError("With -p, !COMMAND needs --allow bash. To send it as a message, put a space before it.")
+
+
 async def _keep_cache(session: Session) -> None:
     while True:
         await asyncio.sleep(1)
@@ -111,4 +122,4 @@ async def _keep_cache(session: Session) -> None:
 
 def _last_reply(items: list[Item]) -> str:
     said = [item for item in items if item.category is Category.ASSISTANT and item.block["type"] == "text"]
-    return "".join(item.text for item in said if item.event is said[-1].event)
+    return with_sources([item.block for item in said if item.event is said[-1].event])

@@ -34,7 +34,7 @@ async def test_each_fault_is_named_and_stops_no_other_check(project, scratch_key
     assert found["Config"].startswith("failed") and "modle" in found["Config"]
     assert found["Journal"].startswith("failed") and "not a database" in found["Journal"]
     for name, words in {
-        "Project config": "accept",
+        "Project files": "accept",
         "git": "Not installed",
         "gh": "Not installed",
         "Keyring": "no bus",

@@ -1,7 +1,7 @@
 import json
+from unittest import mock
 
 import pytest
-from msgspec.structs import replace
 
 from sessiontui.cli import main
 from sessiontui.commands.table import dispatch
@@ -104,8 +104,8 @@ async def test_quitting_at_an_approval_asks_again(start, api, user, project):
 async def test_changed_tools_are_priced_and_a_removed_one_cannot_run(start, api, user, answer):
     session = await start()
     opened = session.conversation.window.opened
-    session.conversation.record(replace(opened, tools=[*opened.tools, opened.tools[0] | {"name": "retired"}]))
-    await chat(session, api, 2)
+    with mock.patch("sessiontui.agent.opening.schemas", lambda: [*opened.tools, opened.tools[0] | {"name": "retired"}]):
+        await chat(session, api, 2)
     user.answers = [answer]
     session = await start(latest=True)
     assert "no tool named retired" in (await call_tool(session, api, "retired", path="x"))["content"]

@@ -4,7 +4,6 @@ import asyncio
 
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Question
-from sessiontui.journal.events import GrantsSet
 from sessiontui.tools.permissions import WRITE_IN_PROJECT, Verdict
 from sessiontui.workspace.trust import editing_trust
 
@@ -24,7 +23,7 @@ async def refusal(conversation: Conversation, verdict: Verdict, title: str, subj
     if answer is None:
         raise asyncio.CancelledError  # Esc stops the turn here as it does anywhere else
     if answer == "session":
-        conversation.record(GrantsSet([*conversation.state.grants, str(verdict.grant)]))
+        conversation.grant(str(verdict.grant))
     elif answer == "always":
         with editing_trust(conversation.services.project) as trust:
             trust.allow.append(str(verdict.grant))

@@ -7,7 +7,7 @@ from sessiontui.agent.frontend import Changed, Notice, Update
 from sessiontui.agent.services import Services
 from sessiontui.economy.cache import CacheState
 from sessiontui.journal import events as ev
-from sessiontui.journal.events import AnyEvent, Entry, Pin
+from sessiontui.journal.events import AnyEvent, Block, Entry, Pin, Purpose
 from sessiontui.journal.state import TaskState
 from sessiontui.journal.store import SessionInfo
 from sessiontui.policy.forecast import Forecast, forecast, threshold
@@ -19,11 +19,13 @@ from sessiontui.window.budget import Budget
 from sessiontui.window.window import Window
 from sessiontui.workspace.trust import load_trust
 
-_SET_UP = (ev.Opened, ev.ModelSet, ev.Noted)  # a session with nothing else is not worth storing
+_SET_UP = (ev.Opened, ev.ModelSet, ev.Noted, ev.Counted)  # a session with nothing else is not worth storing
 _REWRITES = (ev.Edited, ev.Undone, ev.Rewound, ev.ThinkingDropped)
 
 
 class Conversation:
+    purpose: Purpose = "turn"  # what its requests are billed as
+
     def __init__(self, services: Services, info: SessionInfo, entries: list[Entry]) -> None:
         self.services = services
         self.info = info
@@ -36,6 +38,7 @@ class Conversation:
         self._warnings: set[str] = set()
         self.last_request: dict[str, Any] | None = None
         self.compaction_postponed_at = 0
+        self.declined_tools: list[Block] | None = None
         self.paused_at = entries[-1].at if entries else None  # until it has been revalidated
         self._length = 0
         self._unstored: list[Entry] | None = None if entries else []
@@ -67,6 +70,9 @@ class Conversation:
         if text not in self._warnings:
             self._warnings.add(text)
             self.emit(Notice(text, "warning"))
+
+    def grant(self, rule: str) -> None:
+        self.record(ev.GrantsSet([*self.state.grants, rule]))
 
     def keep_output(self, text: str) -> str:
         return self.services.store.keep_output(self.info.id, text, self.now)
@@ -132,8 +138,11 @@ class Conversation:
             self.cache.keep_only(reusable_prefix(window, before, window.items))
             self.compaction_postponed_at = 0
         elif isinstance(event, ev.Billed) and not window.model.local:
-            if event.purpose != "summary" or event.usage.prompt > event.usage.input:
+            is_uncached_summary = event.purpose == "summary" and event.usage.prompt == event.usage.input
+            if event.purpose != "subagent" and not is_uncached_summary:
                 self.cache.observe(event.started, event.usage)
+        elif isinstance(event, ev.Replied) and event.retrieved_tokens:
+            self.cache.tokens = min(self.cache.tokens, event.prompt_tokens)  # its bill counts the prompt once a pass
         elif isinstance(event, ev.PinsSet):
             self.known_pins.update((pin.id, pin) for pin in event.pins)
         elif settings != (window.model.id, window.effort) or isinstance(event, ev.Opened):

@@ -35,9 +35,11 @@ def close_round(conversation: Conversation) -> None:
 async def reanchor(conversation: Conversation) -> None:
     """After an edit the total is an estimate again, until the server counts it."""
     window = conversation.window
-    items = list(window.items)
+    if any("type" in tool for tool in window.opened.tools):  # it refuses to count with the web tools
+        return
+    items = [*window.prefix, *window.items]
     needs_probe = not window.unanswered  # a request may not end with the assistant
     request = build_request(window, None, _PROBE * needs_probe)
     counted = await conversation.services.provider.count_tokens(request)
-    if counted and window.items == items:
+    if counted and [*window.prefix, *window.items] == items and not window.in_flight:
         conversation.record(Counted(counted - _PROBE_TOKENS * needs_probe))

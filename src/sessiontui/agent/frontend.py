@@ -24,6 +24,14 @@ class Notice:
 @dataclass(frozen=True)
 class Activity:
     text: str
+    done: float | None = None  # from 0 to 1, where that is known
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A line for each subagent that is running."""
+
+    lines: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,7 @@ class Alert:
     text: str
 
 
-Update = Changed | Notice | Activity | StreamStarted | Delta | ReturnedText | PinOffer | Alert
+Update = Changed | Notice | Activity | Progress | StreamStarted | Delta | ReturnedText | PinOffer | Alert
 
 
 @dataclass(frozen=True)

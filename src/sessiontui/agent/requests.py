@@ -1,20 +1,41 @@
 """Sending one request: visible retries, the bill, and a word on any unexpected cache miss."""
 
+import asyncio
 from contextlib import aclosing
 from itertools import count
 
 from sessiontui.agent.conversation import Conversation
+from sessiontui.agent.editing import CONTINUE
 from sessiontui.agent.frontend import Activity, Delta, Notice, StreamStarted
 from sessiontui.economy.misses import explain_miss
-from sessiontui.journal.events import Billed, Cost, Purpose
+from sessiontui.journal.events import Billed, Cost, Purpose, Requested
 from sessiontui.provider.client import Request
 from sessiontui.provider.errors import ApiError, TransientError
 from sessiontui.provider.reply import Reply
 from sessiontui.text import short_count, short_duration
+from sessiontui.window.request import build_request
 
 _WAITS = (0.5, 2, 6)  # seconds before each retry
 _LONGEST_WAIT = 120
-_ACTIVITIES = {"turn": "Waiting for the model", "summary": "Writing a summary"}
+_ACTIVITIES = {"turn": "Waiting for the model", "subagent": "Thinking", "summary": "Writing a summary"}
+
+
+async def converse(conversation: Conversation) -> Reply:
+    """Send the window, and journal the reply, or as much as came of it."""
+    window = conversation.window
+    if not window.unanswered:
+        conversation.record(CONTINUE)
+    request = build_request(window, conversation.services.config.cache_lifetime)
+    exchange = Exchange(conversation, request, conversation.purpose)
+    conversation.record(Requested())
+    unfinished = "failed"
+    try:
+        return await exchange.run()
+    except asyncio.CancelledError:
+        unfinished = "interrupted"
+        raise
+    finally:
+        conversation.record(exchange.reply.as_event(unfinished))
 
 
 class Exchange:
@@ -49,7 +70,7 @@ class Exchange:
             conversation.emit(Activity(_ACTIVITIES[self._purpose]))
             conversation.emit(StreamStarted())
         if not conversation.window.model.local:
-            previous = conversation.state.bills[-1].message_id if conversation.state.bills else None
+            previous = next((bill.message_id for bill in conversation.state.own_bills), None)
             request = request | {"diagnostics": {"previous_message_id": previous or None}}
         try:
             async with aclosing(conversation.services.provider.events(request)) as events:

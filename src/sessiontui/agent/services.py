@@ -13,6 +13,7 @@ from sessiontui.errors import UserError
 from sessiontui.journal.store import Store
 from sessiontui.provider.client import Provider
 from sessiontui.secrets import KnownSecrets
+from sessiontui.tools.mcp.servers import Servers
 from sessiontui.tools.rules import Rule
 from sessiontui.workspace.project import Project
 from sessiontui.workspace.project_config import effective_config
@@ -43,6 +44,7 @@ class Services:
     clock: Clock
     frontend: Frontend
     allowed: list[Rule]  # from --allow
+    mcp: Servers
 
     @classmethod
     def open(cls, folder: Path, frontend: Frontend, clock: Clock, allow: list[str]) -> "Services":
@@ -52,7 +54,9 @@ class Services:
         store = Store(data_dir(), project)
         secrets = _Secrets(os.environ)
         provider = Provider(config, on_saved_key=secrets.learn_saved_key)
-        services = cls(config, folder.resolve(), project, store, provider, secrets, clock, frontend, allowed)
+        services = cls(
+            config, folder.resolve(), project, store, provider, secrets, clock, frontend, allowed, Servers(project)
+        )
         services.learn_secrets()
         return services
 

@@ -38,21 +38,22 @@ class TurnLimit:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._start = self._approved = conversation.state.spent
+        self._is_declined = False  # subagents share the limit, and the user is asked once
 
     async def check(self) -> None:
         conversation = self._conversation
         check_caps(conversation)
-        _warn_of_price_tier(conversation)
         spent, limit = conversation.state.spent, conversation.services.config.turn_limit_usd
         if spent - self._approved > limit:
             title = f"This turn has cost {dollars(spent - self._start)}"
             question = Question(title, {"on": f"Go on for another {dollars(limit)}", "stop": "Stop here"})
-            if await conversation.services.frontend.ask(question) != "on":
+            if self._is_declined or await conversation.services.frontend.ask(question) != "on":
+                self._is_declined = True
                 raise UserError(f"{title}, so it was stopped. The limit is turn_limit_usd.")
             self._approved = spent
 
 
-def _warn_of_price_tier(conversation: Conversation) -> None:
+def warn_of_price_tier(conversation: Conversation) -> None:
     window, quoter = conversation.window, conversation.quoter
     tier = conversation.services.prices.tier(quoter.model_id)
     last = window.measurements[-1].reported if window.measurements else 0

@@ -1,7 +1,13 @@
-"""Runs a reply's tool calls in order, journalling each before it starts and after it ends."""
+"""Runs a reply's tool calls in order, and neighbouring delegations together.
+
+It journals each before it starts and after it ends.
+"""
 
 import asyncio
+from collections.abc import Coroutine
+from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import Literal
 
 from sessiontui.agent.approval import refusal
@@ -10,15 +16,16 @@ from sessiontui.agent.frontend import Activity, Notice, PinOffer
 from sessiontui.agent.remembering import live_memories, propose, provenance
 from sessiontui.errors import UserError
 from sessiontui.journal.blocks import text_block
-from sessiontui.journal.events import Block, ToolFinished, ToolStarted
+from sessiontui.journal.events import Block, FileChange, ToolFinished, ToolStarted
 from sessiontui.memory.items import Kind
-from sessiontui.tools.base import Bench, Result, Tool
+from sessiontui.tools.base import Bench, Delegator, Result, Tool
 from sessiontui.tools.toolbox import parse_call
 from sessiontui.window.clipping import clip
-from sessiontui.window.items import Item, subject
+from sessiontui.window.items import Item
 
 _LEAST_ROOM = 100  # tokens
 _LONGEST_DIFF = 100_000  # characters
+_NAMING_THEIR_FILES = ("read", "write", "edit", "recall", "propose", "delegate")
 
 
 def bench_for(conversation: Conversation, room: int) -> Bench:
@@ -45,18 +52,40 @@ def _propose(conversation: Conversation, kind: Literal["pin"] | Kind, text: str)
     return "Proposed. It is not pinned unless the user accepts it."
 
 
-async def run_round(conversation: Conversation) -> None:
+async def run_round(conversation: Conversation, delegate: Delegator | None = None) -> None:
     window, budget = conversation.window, conversation.budget
     limit = window.total + budget.tool_round
-    for call in list(window.open_calls.values()):
+
+    def start(call: Item) -> Coroutine[None, None, None]:
         fair_share = (limit - window.total) // len(window.open_calls)
-        await _run_call(conversation, call, max(_LEAST_ROOM, min(budget.tool_result, fair_share)))
+        return _run_call(conversation, call, max(_LEAST_ROOM, min(budget.tool_result, fair_share)), delegate)
+
+    for is_delegation, calls in groupby(list(window.open_calls.values()), lambda c: c.block["name"] == "delegate"):
+        if is_delegation:
+            await _together(list(map(start, calls)))
+        else:
+            for call in calls:
+                await start(call)
 
 
-async def _run_call(conversation: Conversation, call: Item, room: int) -> None:
-    call_id, services = call.block["id"], conversation.services
+async def _together(calls: list[Coroutine[None, None, None]]) -> None:
+    """When one is stopped all are, and each has journalled its end before this returns."""
+    tasks = list(map(asyncio.create_task, calls))
     try:
-        tool, bench = parse_call(call.block, conversation.window.opened.tools), bench_for(conversation, room)
+        await asyncio.gather(*map(asyncio.shield, tasks))
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _run_call(conversation: Conversation, call: Item, room: int, delegate: Delegator | None) -> None:
+    call_id, services = call.block["id"], conversation.services
+    changes: list[FileChange] = []
+    try:
+        offered, by_specialist = conversation.window.opened.tools, conversation.purpose == "subagent"
+        tool = parse_call(call.block, offered, services.mcp, by_specialist=by_specialist)
+        bench = replace(bench_for(conversation, room), delegate=delegate, changes=changes)
         if reason := await _refusal(conversation, call, tool, bench):
             conversation.emit(Notice(f"{call.label}: {reason}", "unattended"))
             result = Result(reason, "refused")
@@ -66,21 +95,22 @@ async def _run_call(conversation: Conversation, call: Item, room: int) -> None:
             result = await tool.run(bench)
     except asyncio.CancelledError:
         if call_id in conversation.state.running_calls:
-            conversation.record(ToolFinished(call_id, "Interrupted by the user; it may be half done.", "interrupted"))
+            text = "Interrupted by the user; it may be half done."
+            conversation.record(ToolFinished(call_id, text, "interrupted", changes=tuple(changes)))
         raise
     except (UserError, OSError) as error:
         result = Result(str(error), "error")
-    if call.block["name"] in ("bash", "search"):  # they may print a file of secrets that is new
+    if call.block["name"] not in _NAMING_THEIR_FILES:  # the others may print a file of secrets that is new
         services.learn_secrets()
     text = services.secrets.mask(result.text)
     text = clip(text, room, conversation.window.estimator, conversation.keep_output) if text.strip() else "(no output)"
     content: str | list[Block] = [text_block(text), result.image] if result.image else text
     diff = services.secrets.mask(result.diff)[:_LONGEST_DIFF]
-    conversation.record(ToolFinished(call_id, content, result.outcome, result.exit_code, diff))
+    conversation.record(ToolFinished(call_id, content, result.outcome, result.exit_code, diff, tuple(changes)))
 
 
 async def _refusal(conversation: Conversation, call: Item, tool: Tool, bench: Bench) -> str:
-    verdict = tool.verdict(bench)
+    verdict, name = tool.verdict(bench), call.block["name"]
     diff = bench.secrets.mask(tool.preview(bench)) if verdict.answer == "ask" else ""
-    about = subject(call.block) + (f"\nin {call.block['input'].get('path', '.')}" * (tool.name == "search"))
-    return await refusal(conversation, verdict, f"Allow {tool.name}?", about, diff)
+    about = tool.about(call.block) + (f"\nin {call.block['input'].get('path', '.')}" * (name == "search"))
+    return await refusal(conversation, verdict, f"Allow {name}?", about, diff)

@@ -1,22 +1,20 @@
 """The turn loop: request, tools, request, until the model has answered everything."""
 
-import asyncio
-
 from msgspec.structs import replace
 
 from sessiontui.agent.compactor import compact_if_due
 from sessiontui.agent.conversation import Conversation
-from sessiontui.agent.editing import CONTINUE, reconcile, rewrite
+from sessiontui.agent.delegation import Delegation
+from sessiontui.agent.editing import reconcile, rewrite
 from sessiontui.agent.frontend import Notice
 from sessiontui.agent.notes import update_notes
-from sessiontui.agent.requests import Exchange
-from sessiontui.agent.spending import TurnLimit
+from sessiontui.agent.requests import converse
+from sessiontui.agent.spending import TurnLimit, warn_of_price_tier
 from sessiontui.agent.tool_round import run_round
 from sessiontui.errors import UserError
-from sessiontui.journal.events import Counted, ModelSet, Requested, ThinkingDropped
+from sessiontui.journal.events import Counted, ModelSet, ThinkingDropped
 from sessiontui.provider.errors import ApiError, StaleThinkingError, TooLongError
 from sessiontui.provider.reply import Reply
-from sessiontui.window.request import build_request
 
 _CUT_OFF = ("max_tokens", "model_context_window_exceeded")
 
@@ -27,10 +25,11 @@ async def run_turn(conversation: Conversation) -> None:
         while True:
             update_notes(conversation)
             await limit.check()
+            warn_of_price_tier(conversation)
             await compact_if_due(conversation)
             reply, turn_sent = await _reply_with_repairs(conversation)
             if window.open_calls:
-                await run_round(conversation)
+                await run_round(conversation, Delegation(conversation, limit).run)
             elif window.turn == turn_sent and reply.stop_reason != "pause_turn":
                 _report_ending(conversation, reply)
                 return
@@ -45,7 +44,7 @@ async def _reply_with_repairs(conversation: Conversation) -> tuple[Reply, int]:
     while True:
         turn_sent = window.turn
         try:
-            return await _converse(conversation), turn_sent
+            return await converse(conversation), turn_sent
         except (StaleThinkingError, TooLongError) as error:
             if type(error) in tried:
                 raise
@@ -55,22 +54,6 @@ async def _reply_with_repairs(conversation: Conversation) -> tuple[Reply, int]:
             else:
                 rewrite(conversation, ThinkingDropped())
                 conversation.emit(Notice("The API rejected stored thinking, so it was dropped.", "warning"))
-
-
-async def _converse(conversation: Conversation) -> Reply:
-    window = conversation.window
-    if not window.unanswered:
-        conversation.record(CONTINUE)
-    exchange = Exchange(conversation, build_request(window, conversation.services.config.cache_lifetime), "turn")
-    conversation.record(Requested())
-    unfinished = "failed"
-    try:
-        return await exchange.run()
-    except asyncio.CancelledError:
-        unfinished = "interrupted"
-        raise
-    finally:
-        conversation.record(exchange.reply.as_event(unfinished))
 
 
 async def _shrink(conversation: Conversation, error: TooLongError) -> None:

@@ -1,12 +1,11 @@
-"""Commands that show or export what is stored, and accept a project's config."""
+"""Commands that show or export what is stored, and accept a project's files."""
 
 from sessiontui.agent.frontend import Question
-from sessiontui.agent.services import checked
 from sessiontui.errors import UserError
 from sessiontui.files import create_file
 from sessiontui.session import records
 from sessiontui.session.session import Session
-from sessiontui.workspace.project_config import config_id, overlaid, unaccepted_config
+from sessiontui.session.trusting import untrusted_files
 from sessiontui.workspace.trust import accept
 
 
@@ -31,14 +30,15 @@ async def export(session: Session, argument: str) -> str:
 
 
 async def trust(session: Session, argument: str) -> str:
-    services = session.services
-    if not (text := unaccepted_config(services.project)):
-        return "This project has no config that waits for you."
-    checked(overlaid(services.config, text))  # a broken one is refused before it can stop the app from starting
-    code = config_id(text)[:6]
-    question = Question("Use this project's config?", {"no": "Not now", "yes": "Trust it until it changes"}, text)
-    if argument != code and await services.frontend.ask(question) != "yes":
-        return f"{text}\n\nIt has no effect. To accept it: /trust {code}"
-    accept(services.project, config_id(text))
+    services, lines = session.services, []
+    waiting = untrusted_files(services.project)
+    for file in [file for file in waiting if file.code == argument] or waiting:
+        file.check()  # a broken one is refused before it can stop the app from starting
+        question = Question(f"Use {file.name}?", {"no": "Not now", "yes": "Trust it until it changes"}, file.text)
+        if argument == file.code or await services.frontend.ask(question) == "yes":
+            accept(services.project, file.id)
+            lines.append(f"{file.name} is in effect.")
+        else:
+            lines.append(f"{file.text}\n\n{file.name} has no effect. To accept it: /trust {file.code}")
     services.reload_config()
-    return "The project's config is in effect."
+    return "\n\n".join(lines) or "This project has no config, MCP servers or specialists that wait for you."

@@ -30,7 +30,7 @@ async def pin(session: Session, argument: str) -> str:
     expires = parse_expiry(until, conversation.now) if until else None
     guard = next((f"{answer} {flags[answer]}" for answer in ("deny", "ask") if answer in flags), "")
     set_pin(conversation, new := make_pin(text, scope, expires, guard))
-    if not guard and conversation.window.opened.tools and (guard := suggest_guard(text)):
+    if not guard and conversation.window.mode != "chat" and (guard := suggest_guard(text)):
         options = {"yes": f"Enforce it: {guard}", "no": "Leave it advisory"}
         detail = "A pin is only text that the model reads. A rule also stops the tool call."
         if await session.services.frontend.ask(Question("Pinned. Enforce it too?", options, detail)) == "yes":

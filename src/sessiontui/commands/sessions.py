@@ -1,5 +1,6 @@
 """Commands that end, start or switch sessions."""
 
+import re
 from datetime import datetime
 
 from sessiontui.agent.frontend import Notice
@@ -77,8 +78,9 @@ async def retry(session: Session, argument: str) -> str:
 
 
 async def rewind(session: Session, argument: str) -> str:
-    await history.rewind(session, _message(session, argument))
-    return "Rewound. Files and pins are as they were."
+    flags, number = take_flags(re.sub(r"^(\d+)\s+(--files)$", r"\2 \1", argument), ("files",))
+    files = await history.rewind(session, _message(session, number), files=True if flags else None)
+    return f"Rewound. What was done to files:\n{files}" if files else "Rewound. Files and pins are as they were."
 
 
 async def fork(session: Session, argument: str) -> str:

@@ -5,10 +5,12 @@ import tomllib
 
 from sessiontui.agent.editing import reanchor
 from sessiontui.agent.frontend import Question
-from sessiontui.config import config_path
+from sessiontui.config import Config, config_path, single_settings
 from sessiontui.errors import UserError
 from sessiontui.journal.events import GrantsSet, Model
 from sessiontui.policy.quotes import Quoter
+from sessiontui.provider import keys
+from sessiontui.session.revalidation import update_tools
 from sessiontui.session.session import Session
 from sessiontui.text import dollars, short_count
 from sessiontui.workspace.trust import editing_trust, load_trust
@@ -55,21 +57,29 @@ async def permissions(session: Session, argument: str) -> str:
 async def set_option(session: Session, argument: str) -> str:
     services = session.services
     if not argument:
-        values = {name: getattr(services.config, name) for name in services.config.__struct_fields__}
-        lines = [
-            f"{name} = {'unset' if value is None else value}"
-            for name, value in values.items()
-            if name not in ("permissions", "prices")
-        ]
-        return "\n".join([str(config_path()), *lines])
+        return "\n".join(
+            [str(config_path()), *(f"{name} = {shown(services.config, name)}" for name in single_settings())]
+        )
     name, _, typed = argument.replace("=", " ", 1).partition(" ")
-    typed = re.sub(r"^\$|(?<=\d)[kK]$", lambda mark: "" if mark[0] == "$" else "000", typed.strip(" ="))
+    typed = re.sub(r"^\$(?=[\d.]+$)|^(\d+)[kK]$", lambda mark: f"{mark[1]}000" if mark[1] else "", typed.strip(" ="))
     try:
         value = tomllib.loads(f"value = {typed}")["value"]
     except tomllib.TOMLDecodeError:
         value = None if typed == "unset" else typed
     services.change_setting(name, value)
     return f"Saved: {name} = {typed}" + ". It holds for new sessions." * (name in ("model", "effort"))
+
+
+def shown(config: Config, name: str) -> str:
+    """A setting's value, as `/set` takes it."""
+    value = getattr(config, name)
+    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+async def logout(session: Session, argument: str) -> str:
+    was_saved = await keys.delete_key()
+    await session.services.provider.reset()
+    return "The saved key is deleted." if was_saved else "No key is saved."
 
 
 async def _pick(session: Session, title: str, names: list[str], current: str) -> str | None:
@@ -92,6 +102,7 @@ async def _switch(session: Session, model: Model, effort: str | None) -> str:
             if await session.services.frontend.ask(question) != "yes":
                 return "Nothing was changed."
     session.set_model(model, effort)
+    await update_tools(conversation)
     conversation.keep()
     if window.turn:
         await reanchor(conversation)

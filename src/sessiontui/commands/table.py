@@ -6,7 +6,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from sessiontui.commands import control, issues, memory, money, pins, sessions, settings, window
+from sessiontui.commands import agents, attaching, control, issues, memory, money, pins, sessions, settings, window
 from sessiontui.errors import UserError
 from sessiontui.session.chat import say
 from sessiontui.session.session import Session
@@ -14,6 +14,7 @@ from sessiontui.session.task_end import asks_to_save
 from sessiontui.text import encodable
 
 _SLASH = re.compile(r"\s*/([A-Za-z-]+)(?:\s+(.*))?", re.S)
+_SHELL = re.compile(r"! ?[A-Za-z0-9_./~$(]")  # not "![picture](…)", "!!!" or a space before the mark
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,15 @@ COMMANDS = {
         Command(
             "memory", "", "Review, edit or delete what is remembered", memory.memory, options="accept N | delete N"
         ),
-        Command("attach", "PATH", "Add an image or a text file", window.attach),
+        Command("attach", "PATH", "Add an image, a PDF or a text file", attaching.attach),
+        Command("paste", "", "Add the image on the clipboard", attaching.paste, "ctrl+v"),
+        Command("run", "COMMAND", "Run it yourself, as !COMMAND does", attaching.run),
+        Command("agents", "[N]", "See what subagents did, and the specialists", agents.agents),
+        Command("mcp", "", "See or switch MCP servers and tools", agents.mcp, options="on | off | specialists NAME"),
         Command("recall", "WORDS", "Search all that has left the window", window.recall, "f5"),
-        Command("rewind", "[N]", "Wrong turn: return to one of your messages", sessions.rewind, "f4"),
+        Command(
+            "rewind", "[N]", "Wrong turn: return to one of your messages", sessions.rewind, "f4", options="--files"
+        ),
         Command("fork", "[N]", "Go on in a copy of this session", sessions.fork),
         Command("restart", "", "Gather the task into one message, and start clean", sessions.restart),
         Command("retry", "", "Go on after an error or an interrupt", sessions.retry),
@@ -105,7 +112,10 @@ COMMANDS = {
         Command("lapse", "", "Let the cache lapse", money.lapse, "f3"),
         Command("permissions", "[revoke RULE]", "List or revoke grants", settings.permissions),
         Command("set", "[NAME VALUE]", "List settings, or save one", settings.set_option),
-        Command("trust", "", "Review and accept the project's config", control.trust),
+        Command("settings", "", "Browse and change the settings", settings.set_option, "f8"),
+        Command("connect", "", "Enter a key, or choose a local model"),
+        Command("logout", "", "Delete the saved key", settings.logout),
+        Command("trust", "", "Review and accept the project's settings", control.trust),
         Command("trace", "", "List what has happened, without its content", control.trace),
         Command("export", "[FILE]", "Save the session as .md or .jsonl", control.export),
         Command("find", "[TEXT]", "Search the transcript", key="ctrl+f"),
@@ -118,6 +128,8 @@ COMMANDS = {
 
 def parse_command(text: str) -> tuple[Command, str] | None:
     """None for a message, which may well start with a path such as /tmp."""
+    if _SHELL.match(text):
+        return COMMANDS["run"], encodable(text[1:]).strip()
     if not (match := _SLASH.fullmatch(text)):
         return (COMMANDS["handoff"], "") if asks_to_save(text) else None
     name = match[1].lower()

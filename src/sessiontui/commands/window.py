@@ -8,10 +8,10 @@ from sessiontui.agent.remembering import live_memories
 from sessiontui.commands.flags import take_flags
 from sessiontui.errors import UserError
 from sessiontui.journal.search import excerpt
-from sessiontui.session import attachments, history
+from sessiontui.session import history
 from sessiontui.session.report import Report
 from sessiontui.session.session import Session
-from sessiontui.text import one_line, short_count
+from sessiontui.text import one_line
 from sessiontui.tools import recall as recalling
 from sessiontui.window.items import Item
 from sessiontui.window.request import build_request
@@ -67,16 +67,6 @@ async def elide(session: Session, argument: str) -> str:
 async def restore(session: Session, argument: str) -> str:
     edit = history.batch_edit([], find_items(session.conversation.window, argument))
     return "" if await history.edit_window(session, edit, confirm=True) else "Nothing was changed."
-
-
-async def attach(session: Session, argument: str) -> str:
-    if not argument:
-        raise UserError("Say which file: /attach PATH")
-    conversation = session.conversation
-    attached = await attachments.attach(conversation, argument)
-    conversation.record(attached)
-    size = short_count(conversation.window.estimator.block(attached.block))
-    return f"Attached {attached.name} (~{size} tokens). It goes with your next message."
 
 
 async def recall(session: Session, argument: str) -> str:

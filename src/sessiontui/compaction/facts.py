@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from sessiontui.journal.blocks import MCP_PREFIX, with_sources
 from sessiontui.journal.events import ToolFinished
 from sessiontui.text import one_line
 from sessiontui.window.items import Item, subject
@@ -33,7 +34,8 @@ class Facts:
             if item.call and isinstance(item.event, ToolFinished):
                 facts._take_result(item, item.call, item.event)
             elif item.origin in ("typed", "model") and not item.is_thinking:
-                facts.sources.update((url, url) for url in URL.findall(item.text) if not item.is_call)
+                text = with_sources([item.block]) if item.block["type"] == "text" else item.text
+                facts.sources.update((url, url) for url in URL.findall(text) if not item.is_call)
             elif item.origin == "file":
                 _put(facts.read, item.label, item.label)
         return facts
@@ -71,6 +73,11 @@ class Facts:
             _put(self.changed, about, about + " (outcome unknown)" * uncertain)
         elif tool == "read" and result.outcome == "ok":
             _put(self.read, about, about)
+        elif tool == "delegate":
+            for change in result.changes:
+                _put(self.changed, change.path, change.path)
+        elif tool.startswith(MCP_PREFIX):
+            _put(self.commands, call.label, f"`{call.label}`: {outcome(result)}")
         elif tool == "bash":
             _put(self.commands, about, f"`{one_line(about, 160)}`: {outcome(result)}")
         self.sources.update((url, url) for url in URL.findall(about))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from sessiontui.compaction.facts import outcome
-from sessiontui.journal.blocks import text_block
+from sessiontui.journal.blocks import fetched_page, text_block
 from sessiontui.journal.events import Block, Category, ToolFinished
 from sessiontui.text import one_line, short_count
 from sessiontui.window.items import Item
@@ -26,6 +26,11 @@ def stub(item: Item) -> Block | None:
             for name, value in item.block["input"].items()
         }
         return item.block | {"input": shortened} if shortened != item.block["input"] else None
+    if item.block["type"] == "web_search_tool_result":
+        return item.block | {"content": []}
+    if item.block["type"] == "web_fetch_tool_result" and fetched_page(item.block):
+        source = {"type": "text", "media_type": "text/plain", "data": f"{ELIDED} {where}"}
+        return item.block | {"content": item.block["content"] | {"content": {"type": "document", "source": source}}}
     if item.block["type"] in ("text", "image", "document"):
         return text_block(f"{ELIDED} {one_line(item.label, 60)}, {where}")
     return None

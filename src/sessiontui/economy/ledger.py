@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from sessiontui.journal.events import Billed
+from sessiontui.journal.events import Billed, Cost
 
-COLUMNS = ("input", "reads", "writes", "output", "pings", "summaries")
+_BY_PURPOSE = {"ping": "pings", "summary": "summaries", "subagent": "subagents"}
+COLUMNS = (*Cost.__struct_fields__, *_BY_PURPOSE.values())
 
 
 @dataclass
@@ -23,7 +24,7 @@ class Spending:
                 for name in bill.cost.__struct_fields__:
                     spending.parts[name] += getattr(bill.cost, name)
             else:
-                spending.parts["pings" if bill.purpose == "ping" else "summaries"] += bill.cost.total
+                spending.parts[_BY_PURPOSE[bill.purpose]] += bill.cost.total
         return spending
 
     @property

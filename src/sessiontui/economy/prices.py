@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from sessiontui.config import Price
+from sessiontui.config import Config, Price
 from sessiontui.journal.events import Cost, Usage
 
 _RATE_NAMES = ("input_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok", "output_mtok")
@@ -35,6 +35,7 @@ class Prices:
             reads=usage.read * rates.read / 1e6,
             writes=(usage.write_5m * rates.write_5m + usage.write_1h * rates.write_1h) / 1e6,
             output=usage.output * rates.output / 1e6,
+            searches=usage.searches and usage.searches * _search_price(),
         )
 
     def total(self, model_id: str, usage: Usage) -> float | None:
@@ -58,11 +59,21 @@ def _published(model_id: str) -> tuple[Any, ...] | None:
     import genai_prices
 
     try:
-        found = genai_prices.calc_price(genai_prices.Usage(input_tokens=1), model_id, provider_id="anthropic")
+        seller = "aws" if "anthropic." in model_id else "anthropic"  # Bedrock's own ids have its own prices
+        found = genai_prices.calc_price(genai_prices.Usage(input_tokens=1), model_id, provider_id=seller)
     except LookupError:
         return None
     rates = tuple(getattr(found.model_price, name, None) for name in _RATE_NAMES)
     return None if None in rates else rates
+
+
+@cache
+def _search_price() -> float:
+    """It is the same for every model."""
+    import genai_prices
+
+    search = genai_prices.Usage(web_searches=1)
+    return float(genai_prices.calc_price(search, Config().model, provider_id="anthropic").total_price)
 
 
 def _at_size(rate: Any, prompt_tokens: int) -> float:

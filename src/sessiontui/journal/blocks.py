@@ -5,8 +5,11 @@ import json
 from sessiontui.journal.events import Block
 
 THINKING_TYPES = ("thinking", "redacted_thinking")
+WEB_RESULT_TYPES = ("web_search_tool_result", "web_fetch_tool_result")
+MCP_PREFIX = "mcp__"  # a tool is named mcp__SERVER__TOOL
 _NEEDED_FIELDS: dict[str, dict[str, type]] = {
     "tool_use": {"id": str, "name": str, "input": dict},
+    "server_tool_use": {"id": str, "name": str, "input": dict},
     "text": {"text": str},
     "tool_result": {"tool_use_id": str},
     "document": {"source": dict},
@@ -35,12 +38,39 @@ def block_text(block: Block) -> str:
             return ""
         case "document":
             source = block.get("source", {})
-            return str(source.get("data", "")) if source.get("type") == "text" else ""
+            return str(source.get("data", "") if source.get("type") == "text" else block.get("context", ""))
+        case "web_search_tool_result" if isinstance(block.get("content"), list):
+            return "\n".join(map(_source_line, block["content"]))
+        case "web_fetch_tool_result" if page := fetched_page(block):
+            return f"{block['content'].get('url')}\n{block_text(page)}"
         case "tool_result":
             return "\n".join(filter(None, map(block_text, as_blocks(block.get("content")))))
-        case "tool_use":
+        case "tool_use" | "server_tool_use":
             return "\n".join(f"{name}: {value}" for name, value in block["input"].items())
     return json.dumps(block, ensure_ascii=False)
+
+
+def server_of(tool: str) -> str:
+    """mcp__SERVER, from the name of one of its tools."""
+    return "__".join(tool.split("__")[:2])
+
+
+def fetched_page(block: Block) -> Block | None:
+    """The document in a web fetch's result, unless the fetch failed."""
+    result = block.get("content")
+    page = result.get("content") if isinstance(result, dict) else None
+    return page if isinstance(page, dict) and _is_whole(page) else None
+
+
+def with_sources(blocks: list[Block]) -> str:
+    """Text blocks as one text, followed by the web pages that they cite."""
+    citations = (citation for block in blocks for citation in block.get("citations") or [] if citation.get("url"))
+    sources = "".join(f"\n- {line}" for line in dict.fromkeys(map(_source_line, citations)))
+    return "".join(block["text"] for block in blocks) + (sources and f"\n\nSources:{sources}")
+
+
+def _source_line(page: object) -> str:
+    return " ".join(f"{page.get('title') or ''} {page.get('url')}".split()) if isinstance(page, dict) else ""
 
 
 def whole_blocks(content: object) -> list[Block]:

@@ -8,7 +8,8 @@ from msgspec import Struct
 Block = dict[str, Any]  # a content block of the Messages API
 Role = Literal["user", "assistant"]
 PinScope = Literal["session", "task", "project"]
-Purpose = Literal["turn", "summary", "ping"]
+Purpose = Literal["turn", "summary", "ping", "subagent"]
+Mode = Literal["code", "chat", "coordinator"]
 Outcome = Literal["ok", "error", "refused", "not run", "interrupted", "unknown"]
 
 
@@ -51,6 +52,7 @@ class Usage(Value, frozen=True):
     write_5m: int = 0
     write_1h: int = 0
     output: int = 0
+    searches: int = 0
 
     @property
     def prompt(self) -> int:
@@ -64,10 +66,11 @@ class Cost(Value, frozen=True):
     reads: float = 0
     writes: float = 0
     output: float = 0
+    searches: float = 0
 
     @property
     def total(self) -> float:
-        return self.input + self.reads + self.writes + self.output
+        return self.input + self.reads + self.writes + self.output + self.searches
 
 
 class Pin(Value, frozen=True):
@@ -78,6 +81,17 @@ class Pin(Value, frozen=True):
     scope: PinScope
     expires: float | None = None
     guard: str = ""  # "ask RULE" or "deny RULE", if the pin is enforced
+
+
+class FileChange(Value, frozen=True):
+    """Enough to take a write back: `text` stood where characters `start` to `end` now do."""
+
+    path: str
+    before: str  # fingerprints of the whole file; empty if there was none
+    after: str
+    start: int
+    end: int
+    text: str
 
 
 class Event(Struct, frozen=True, omit_defaults=True, tag=True, tag_field="event"):
@@ -92,6 +106,7 @@ class Opened(Event, frozen=True):
 
     system: str
     tools: list[Block]
+    mode: Mode | None = None  # None: "code" if there are tools, else "chat"
 
 
 class ModelSet(Event, frozen=True):
@@ -108,6 +123,7 @@ class Said(Event, frozen=True):
 class Attached(Event, frozen=True):
     name: str
     block: Block
+    tokens: int = 0  # where the block alone does not tell, as for a PDF
 
 
 class Noted(Event, frozen=True):
@@ -134,6 +150,7 @@ class Replied(Event, frozen=True):
     prompt_tokens: int = 0
     output_tokens: int = 0
     thinking_tokens: int = 0
+    retrieved_tokens: int = 0  # of web results, estimated from the usage
 
 
 class ToolStarted(Event, frozen=True):
@@ -146,6 +163,7 @@ class ToolFinished(Event, frozen=True):
     outcome: Outcome
     exit_code: int | None = None
     diff: str = ""  # for the screen only
+    changes: tuple[FileChange, ...] = ()
 
 
 class Counted(Event, frozen=True):
@@ -214,6 +232,17 @@ class Billed(Event, frozen=True):
     message_id: str = ""
 
 
+class Delegated(Event, frozen=True):
+    """A subagent has ended. Its own events are stored under `session`."""
+
+    session: str
+    specialist: str
+    label: str
+    ending: str
+    kept_out: int  # tokens that its work would have added to this window
+    cost: float | None
+
+
 class HandedOff(Event, frozen=True):
     path: str
 
@@ -249,6 +278,7 @@ AnyEvent = (
     | PinsSet
     | GrantsSet
     | Billed
+    | Delegated
     | HandedOff
     | IssueLinked
     | Traced

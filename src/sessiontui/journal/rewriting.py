@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-_TEXT_FIELDS = {"text", "thinking", "content", "diff", "label", "kept", "path", "system", "guard", "rules", "url"}
+_TEXT_FIELDS = {
+    *("text", "thinking", "content", "diff", "label", "kept", "path", "system", "guard", "rules"),
+    *("url", "title", "cited_text", "context", "ending"),
+}
 
 
 def rewritten(value: Any, change: Callable[[str], str], *, is_text: bool = False) -> Any:
@@ -15,6 +18,7 @@ def rewritten(value: Any, change: Callable[[str], str], *, is_text: bool = False
     if not isinstance(value, dict):
         return value
     text_fields = _TEXT_FIELDS | ({"name"} if value.get("event") == "Attached" else set())
+    text_fields |= {"data"} if value.get("type") == "text" else set()  # a fetched page
     return {
         name: _all_rewritten(part, change) if name == "input" else rewritten(part, change, is_text=name in text_fields)
         for name, part in value.items()

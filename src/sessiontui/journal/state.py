@@ -1,11 +1,12 @@
 """Task state: what must hold whatever happens to the conversation."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from sessiontui.journal.events import (
     AnyEvent,
     Billed,
+    Delegated,
     GrantsSet,
     HandedOff,
     IssueLinked,
@@ -22,6 +23,7 @@ class TaskState:
     pins: list[Pin] = field(default_factory=list)
     grants: list[str] = field(default_factory=list)
     bills: list[Billed] = field(default_factory=list)
+    subagents: list[Delegated] = field(default_factory=list)
     turn_start: int = 0  # index of the latest turn's first bill
     running_calls: set[str] = field(default_factory=set)
     issue: str = ""
@@ -46,6 +48,8 @@ class TaskState:
                 self.bills.append(event)
                 self.spent += event.cost.total if event.cost else 0
                 self.has_unpriced_bills |= event.cost is None
+            case Delegated():
+                self.subagents.append(event)
             case ToolStarted():
                 self.running_calls.add(event.call_id)
             case ToolFinished():
@@ -57,6 +61,11 @@ class TaskState:
                 self.issue = event.url
             case HandedOff():
                 self.has_unsaved_progress = False
+
+    @property
+    def own_bills(self) -> Iterator[Billed]:
+        """Those of this window's requests, latest first."""
+        return (bill for bill in reversed(self.bills) if bill.purpose != "subagent")
 
     @property
     def cost(self) -> float | None:

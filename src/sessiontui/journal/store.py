@@ -13,7 +13,7 @@ import msgspec
 
 from sessiontui.errors import UserError
 from sessiontui.journal import search
-from sessiontui.journal.events import AnyEvent, Billed, Entry, Said
+from sessiontui.journal.events import AnyEvent, Billed, Entry, Mode, Said
 from sessiontui.text import one_line
 from sessiontui.workspace.project import Project
 
@@ -45,10 +45,14 @@ _decoder: msgspec.json.Decoder[AnyEvent] = msgspec.json.Decoder(AnyEvent)
 @dataclass(frozen=True)
 class SessionInfo:
     id: str
-    task: str  # shared by a chain of handoffs
+    task: str  # shared by a chain of handoffs; empty for a subagent
     title: str = ""
     updated: float = 0
-    parent: str = ""  # the session that it is a fork of
+    parent: str = ""  # the session that it is a fork or a subagent of
+
+
+def new_id() -> str:
+    return os.urandom(5).hex()
 
 
 class Proposal(NamedTuple):
@@ -110,13 +114,27 @@ class Store:
         query = "SELECT id FROM sessions WHERE project = ? AND task = ? ORDER BY rowid"
         return [session for (session,) in self._query(query, self.project, task)]
 
-    def sessions(self) -> list[SessionInfo]:
+    def sessions(self, *, with_subagents: bool = False) -> list[SessionInfo]:
         """This project's sessions, latest first."""
-        query = "SELECT id, task, title, updated FROM sessions WHERE project = ? ORDER BY updated DESC, rowid DESC"
-        return [SessionInfo(*row) for row in self._query(query, self.project)]
+        rows = self._query(
+            "SELECT id, task, title, updated FROM sessions WHERE project = ? AND (? OR task != '')"
+            " ORDER BY updated DESC, rowid DESC",
+            self.project,
+            with_subagents,
+        )
+        return [SessionInfo(*row) for row in rows]
+
+    def sessions_in_mode(self, mode: Mode) -> list[SessionInfo]:
+        rows = self._query(
+            "SELECT id FROM sessions CROSS JOIN events ON id = session"
+            " WHERE project = ? AND seq <= 2 AND json_extract(data, '$.mode') = ?",
+            self.project,
+            mode,
+        )
+        return [info for info in self.sessions() if (info.id,) in rows]
 
     def find(self, id_prefix: str) -> SessionInfo:
-        found = [info for info in self.sessions() if info.id.startswith(id_prefix.lower())]
+        found = [info for info in self.sessions(with_subagents=True) if info.id.startswith(id_prefix.lower())]
         if len(found) != 1:
             raise UserError(f"{'More than one' if found else 'No'} session of this project matches {id_prefix!r}.")
         return found[0]

@@ -21,6 +21,7 @@ from sessiontui.provider.models import assumed_model
 class Provider:
     def __init__(self, config: Config, on_saved_key: Callable[[str], None] = lambda key: None) -> None:
         """`on_saved_key` hears of a key from the keyring before it is used, so that it can be masked."""
+        self.is_embedded_only = False  # then nothing goes to another server, even while none is embedded
         self._config = config
         self._on_saved_key = on_saved_key
         self._embedded: embedded.Embedded | None = None
@@ -31,7 +32,7 @@ class Provider:
     def configure(self, config: Config) -> None:
         """If the settings name another server, the next request goes there."""
         before, self._config = self._config, config
-        if (config.provider, config.base_url) != (before.provider, before.base_url):
+        if (config.provider, config.base_url) != (before.provider, before.base_url) and not self._embedded:
             self.stop_embedded()
 
     async def reset(self) -> None:
@@ -106,6 +107,8 @@ class Provider:
         config = self._config
         if served := self._embedded:
             return Local(served.url, served.key)
+        if self.is_embedded_only:
+            raise ApiError("The model of --local is not running.")
         if config.provider != "anthropic":
             return Bedrock() if config.provider == "bedrock" else Vertex()
         if config.base_url and not custom_url():

@@ -1,9 +1,12 @@
 """Assembles a reply from stream events, as plain dicts so that unknown block types go back exactly."""
 
 from collections import defaultdict
+from itertools import groupby
 from typing import Any
 
-from sessiontui.journal.blocks import THINKING_TYPES
+from msgspec.structs import replace
+
+from sessiontui.journal.blocks import THINKING_TYPES, WEB_RESULT_TYPES
 from sessiontui.journal.events import Block, Replied, Usage
 from sessiontui.text import encodable, load_json
 
@@ -60,7 +63,8 @@ class Reply:
     def usage(self) -> Usage:
         """All that is billed, server-side passes included."""
         passes = [read_usage(step) for step in self.raw_usage.get("iterations") or [self.raw_usage]]
-        return Usage(*(sum(getattr(step, name) for step in passes) for name in Usage.__struct_fields__))
+        total = Usage(*(sum(getattr(step, name) for step in passes) for name in Usage.__struct_fields__))
+        return replace(total, searches=(self.raw_usage.get("server_tool_use") or {}).get("web_search_requests") or 0)
 
     @property
     def text(self) -> str:
@@ -69,6 +73,9 @@ class Reply:
     def blocks(self) -> list[Block]:
         """The blocks that are safe to send back, with tool calls only if the model stopped to make them."""
         blocks = [block for index in sorted(self._blocks) if (block := self._finish(index))]
+        answered = [block["tool_use_id"] for block in blocks if "tool_use_id" in block]
+        if len(answered) < sum(block["type"] == "server_tool_use" for block in blocks):  # as in a paused turn
+            blocks = [block for block in blocks if block["type"] != "server_tool_use" or block["id"] in answered]
         if self.stop_reason in _DISCARDED or all(block["type"] in THINKING_TYPES for block in blocks):
             return []
         while blocks[-1]["type"] in THINKING_TYPES:  # a message may not end in thinking
@@ -77,7 +84,7 @@ class Reply:
 
     def as_event(self, unfinished_reason: str) -> Replied:
         blocks = self.blocks()
-        ran_server_tools = any(block["type"] == "server_tool_use" for block in blocks)
+        ran_server_tools = any(block["type"] == "server_tool_use" for block in self._blocks.values())
         measured = context_usage(self._opening_usage if ran_server_tools else self.raw_usage)
         all_kept = self.stop_reason and len(blocks) == len(self._blocks) and not ran_server_tools
         details = self.raw_usage.get("output_tokens_details") or {}
@@ -87,7 +94,14 @@ class Reply:
             prompt_tokens=measured.prompt,
             output_tokens=measured.output if all_kept else 0,
             thinking_tokens=details.get("thinking_tokens") or 0,
+            retrieved_tokens=self._retrieved_tokens(blocks, measured.prompt),
         )
+
+    def _retrieved_tokens(self, blocks: list[Block], prompt: int) -> int:
+        """Each round of web results is followed by another pass over the context, and usage adds the passes up."""
+        rounds = sum(is_result for is_result, _ in groupby(block["type"] in WEB_RESULT_TYPES for block in blocks))
+        passes = 1 + rounds
+        return max(0, 2 * (self.usage.prompt - passes * prompt) // passes) if rounds else 0
 
     def _extend(self, index: int, delta: dict[str, Any]) -> tuple[str, str] | None:
         block, kind = self._blocks[index], delta["type"]

@@ -1,9 +1,13 @@
-"""Files that the user brings into the window: by `/attach`, `@file`, or an image's path."""
+"""Files that the user brings into the window: by `/attach`, `@file`, or the path of an image or a PDF."""
 
+import asyncio
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from sessiontui.agent.approval import refusal
 from sessiontui.agent.conversation import Conversation
@@ -12,41 +16,75 @@ from sessiontui.agent.tool_round import bench_for
 from sessiontui.errors import UserError
 from sessiontui.journal.blocks import text_block
 from sessiontui.journal.events import Attached
+from sessiontui.journal.store import OUTPUT_PREFIX
 from sessiontui.secrets import is_secret_file
+from sessiontui.text import dollars, plural, short_count
 from sessiontui.tools.files import read_for_model
 from sessiontui.window.clipping import clip
 from sessiontui.window.images import IMAGE_ENDINGS, image_block
+from sessiontui.window.pdfs import PAGE_IMAGE_TOKENS, is_pdf, read_pdf
 
 # A path as terminals paste it: quoted, or with its spaces escaped.
 _PATH = re.compile(r"""(?<!\S)(@?)(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\ |\S)+))""")
 _LONGEST_NAME = 1000
+_TEXT_ONLY = " (text only)"
+Keep = Callable[[str], str]  # stores a text, and names where
 
 
 async def mentioned_files(conversation: Conversation, text: str) -> list[Attached]:
     """A file that is refused is left out, with a word; the message still goes."""
-    paths: dict[Path, bool] = {}
-    for name, is_explicit in _mentions(text):
-        if path := _existing_file(conversation, name):
-            paths[path] = paths.get(path, False) or is_explicit
-    attached = []
+    paths, attached = mentioned_paths(conversation, text), []
     for path, is_explicit in paths.items():
         try:
             attached.append(await attachment(conversation, path, share=len(paths)))
         except UserError as error:
-            if is_explicit or conversation.window.model.sees_images:
+            if is_explicit or conversation.window.model.sees_images or is_pdf(path.name):
                 conversation.emit(Notice(f"{path.name} was not attached. {error}", "warning"))
     return attached
 
 
+def mentioned_paths(conversation: Conversation, text: str) -> dict[Path, bool]:
+    """The files that sending the text would attach, and whether an @ marks each."""
+    paths: dict[Path, bool] = {}
+    for name, is_explicit in _mentions(text):
+        if path := _existing_file(conversation, name):
+            paths[path] = paths.get(path, False) or is_explicit
+    return paths
+
+
+async def draft_sizes(conversation: Conversation, paths: list[Path]) -> dict[str, int | str]:
+    """What each file of a draft would take in tokens, or why it cannot go. Nothing is stored or asked."""
+    sizes: dict[str, int | str] = {}
+    for path in paths:
+        try:
+            loaded = await _load(conversation, path, len(paths), keep=lambda text: OUTPUT_PREFIX)
+            sizes[path.name] = size_of(conversation, loaded)
+        except UserError as error:
+            sizes[path.name] = str(error)
+    return sizes
+
+
+def size_of(conversation: Conversation, attached: Attached) -> int:
+    return attached.tokens or conversation.window.estimator.block(attached.block)
+
+
+def priced(conversation: Conversation, tokens: int) -> str:
+    """With what it adds to the next message."""
+    price = conversation.quoter.request(tokens, 0)
+    return f"~{short_count(tokens)} tokens" + (f", {dollars(price)}" if price else "")
+
+
 def is_mentioned(name: str, text: str) -> bool:
-    return any(Path(mention).name == Path(name).name for mention, _ in _mentions(text))
+    return any(Path(mention).name == Path(name.removesuffix(_TEXT_ONLY)).name for mention, _ in _mentions(text))
 
 
 def _mentions(text: str) -> Iterator[tuple[str, bool]]:
     """Each name, and whether an @ marks it."""
     for match in _PATH.finditer(text):
         name = match[2] or match[3] or match[4].replace("\\ ", " ").rstrip(".,;:!?)")
-        if match[1] or name.lower().endswith(IMAGE_ENDINGS):
+        name = url2pathname(urlsplit(name).path) if name.startswith("file:///") else name
+        # A PDF is large, so only a dropped one, whose path is absolute, goes without an @.
+        if match[1] or name.lower().endswith(IMAGE_ENDINGS) or (is_pdf(name) and os.path.isabs(name)):
             yield name, bool(match[1])
 
 
@@ -66,22 +104,47 @@ async def attachment(conversation: Conversation, path: Path, share: int = 1, *, 
     is_settled = by_command and not verdict.is_firm and not is_secret_file(path)
     if not is_settled and (reason := await refusal(conversation, verdict, "Attach this file?", name)):
         raise UserError(reason)
-    if path.suffix.lower() in IMAGE_ENDINGS:
-        if not conversation.window.model.sees_images:
-            raise UserError(f"{conversation.window.model.id} cannot see images.")
-        return Attached(name, image_block(path, bench.budget.image))
-    bench.secrets.learn_if_secret(path)
+    return await _load(conversation, path, share, conversation.keep_output)
+
+
+async def image_attachment(conversation: Conversation, name: str, file: Path | BinaryIO) -> Attached:
+    if not conversation.window.model.sees_images:
+        raise UserError(f"{conversation.window.model.id} cannot see images.")
+    return Attached(name, await asyncio.to_thread(image_block, file, name, conversation.budget.image))
+
+
+def text_attachment(
+    conversation: Conversation, name: str, text: str, share: int = 1, keep: Keep | None = None
+) -> Attached:
+    text, room = conversation.services.secrets.mask(text), conversation.budget.large_paste // share
+    text = clip(text, room, conversation.window.estimator, keep or conversation.keep_output)
+    return Attached(name, text_block(f'<file path="{name}">\n{text}\n</file>'))
+
+
+async def _load(conversation: Conversation, path: Path, share: int, keep: Keep) -> Attached:
+    name = conversation.services.project.show(path)
     try:
-        text = read_for_model(path)
+        if path.suffix.lower() in IMAGE_ENDINGS:
+            return await image_attachment(conversation, name, path)
+        if is_pdf(path.name):
+            return await _pdf_attachment(conversation, name, path, share, keep)
+        conversation.services.secrets.learn_if_secret(path)
+        return text_attachment(conversation, name, read_for_model(path), share, keep)
     except OSError as error:
         raise UserError(f"Cannot read {name}: {error.strerror}.") from None
-    return text_attachment(conversation, name, text, share)
 
 
-def text_attachment(conversation: Conversation, name: str, text: str, share: int = 1) -> Attached:
-    text = conversation.services.secrets.mask(text)
-    text = clip(text, conversation.budget.large_paste // share, conversation.window.estimator, conversation.keep_output)
-    return Attached(name, text_block(f'<file path="{name}">\n{text}\n</file>'))
+async def _pdf_attachment(conversation: Conversation, name: str, path: Path, share: int, keep: Keep) -> Attached:
+    """Whole, pictures included, if the model reads PDFs and it fits. Otherwise its text."""
+    pdf, window = await asyncio.to_thread(read_pdf, path), conversation.window
+    text, room = conversation.services.secrets.mask(pdf.text), conversation.budget.after_compaction // share
+    tokens = len(pdf.pages) * PAGE_IMAGE_TOKENS
+    tokens += window.estimator.text(text) if tokens <= room else 0
+    if window.model.sees_images and not window.model.local and pdf.can_be_sent and text == pdf.text and tokens <= room:
+        return Attached(name, pdf.block(name, f'The text of {name} is at read path="{keep(text)}"'), tokens)
+    if not text:
+        raise UserError(f"{name} holds no text, and its {plural(len(pdf.pages), 'page')} cannot go as pictures.")
+    return text_attachment(conversation, name + _TEXT_ONLY, text, share, keep)
 
 
 def _existing_file(conversation: Conversation, name: str) -> Path | None:

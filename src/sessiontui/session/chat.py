@@ -9,6 +9,7 @@ from sessiontui.errors import UserError
 from sessiontui.journal.events import AnyEvent, Said
 from sessiontui.session.attachments import mentioned_files
 from sessiontui.session.cold_start import prepare_cold_send
+from sessiontui.session.coordinator import begin_day
 from sessiontui.session.handoffs import hand_off
 from sessiontui.session.revalidation import revalidate
 from sessiontui.session.rollover import offer_rollover
@@ -35,6 +36,7 @@ async def say(session: Session, text: str) -> None:
             session.services.reload_config()
             await offer_rollover(session)
             await session.connect()
+            await begin_day(session)
             await prepare_cold_send(session)
             await revalidate(session.conversation)
             update_notes(session.conversation, text)
@@ -66,7 +68,7 @@ async def _turn(session: Session) -> None:
     if model_signals_save(conversation.window):
         conversation.emit(Notice(await hand_off(session)))
     elif looks_finished(conversation.window):
-        conversation.emit(Notice("If the task is done, /handoff (^n) saves it and opens a small, fresh session."))
+        conversation.emit(Notice("If the task is done, /handoff saves it and opens a small, fresh session."))
 
 
 async def _message(conversation: Conversation, text: str) -> list[AnyEvent]:
@@ -86,7 +88,7 @@ async def _sized(conversation: Conversation, text: str) -> str:
     size = window.estimator.text(text)
     if size < budget.large_paste:
         return text
-    rest = "the model can read the rest" if window.opened.tools else "the model will not see the rest"
+    rest = "the model can read the rest" if window.offers("read") else "the model will not see the rest"
     options = {"stub": f"Send its start and end; {rest}"}
     if size + budget.after_compaction < window.model.window * 0.9:
         options = {"whole": "Send it whole"} | options

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 from sessiontui.agent.services import checked
+from sessiontui.agent.specialists import specialists
 from sessiontui.config import Config, config_path, data_dir, load_settings
 from sessiontui.economy.prices import Prices
 from sessiontui.errors import UserError
@@ -25,10 +26,12 @@ from sessiontui.provider.client import Provider
 from sessiontui.provider.errors import NoCredentialsError
 from sessiontui.provider.models import assumed_model
 from sessiontui.secrets import KnownSecrets
-from sessiontui.text import one_line, short_count
+from sessiontui.session.trusting import untrusted_files
+from sessiontui.text import one_line, plural, short_count
+from sessiontui.tools.mcp.servers import Servers
 from sessiontui.workspace.git import git
 from sessiontui.workspace.project import Project
-from sessiontui.workspace.project_config import NAME, effective_config, overlaid, unaccepted_config
+from sessiontui.workspace.project_config import effective_config
 
 Status = Literal["ok", "warning", "failed"]
 Finding = tuple[Status, str]
@@ -96,13 +99,13 @@ def _own_config(_: Setup) -> Finding:
     return "ok", str(config_path()) if config_path().exists() else f"The defaults. There is no {config_path()}."
 
 
-def _project_config(setup: Setup) -> Finding:
-    if not (text := setup.project.read_own(NAME)).strip():
-        return "ok", "This project has none."
-    checked(overlaid(Config(), text))
-    if unaccepted_config(setup.project):
-        return "warning", f".sessiontui/{NAME} has no effect until you accept it. The app asks when it starts."
-    return "ok", f".sessiontui/{NAME}, accepted"
+def _project_files(setup: Setup) -> Finding:
+    waiting = untrusted_files(setup.project)
+    for file in waiting:
+        file.check()
+    if waiting:
+        return "warning", f"No effect until you accept them with /trust: {', '.join(file.name for file in waiting)}"
+    return "ok", "None waits for your trust."
 
 
 def _journal(setup: Setup) -> Finding:
@@ -170,6 +173,24 @@ async def _model(setup: Setup) -> Finding:
     return "ok", f"{facts}, ${cost.input * 1000:g} in and ${cost.output * 1000:g} out per million tokens"
 
 
+def _specialists(setup: Setup) -> Finding:
+    problems: list[str] = []
+    found = specialists(setup.project, problems.append)
+    return ("failed", " ".join(problems)) if problems else ("ok", ", ".join(found))
+
+
+async def _mcp(setup: Setup) -> Finding:
+    servers = Servers(setup.project)
+    try:
+        await servers.follow(setup.config)
+        await servers.wait()
+        states = [f"{s.name}: {s.state}, {plural(len(s.schemas or []), 'tool')}" for s in servers.connections]
+        has_failed = any(server.problem for server in servers.connections)
+        return "failed" if has_failed else "warning" if servers.starting else "ok", "; ".join(states) or "No servers."
+    finally:
+        await servers.close()
+
+
 def _terminal(_: Setup) -> Finding:
     if not sys.stdout.isatty():
         return "warning", "The output is not a terminal. Without one, only -p works."
@@ -191,13 +212,15 @@ def _local_extra(_: Setup) -> Finding:
 CHECKS: dict[str, Checker] = {
     "Python": _python,
     "Config": _own_config,
-    "Project config": _project_config,
+    "Project files": _project_files,
     "Journal": _journal,
     "git": _git,
     "gh": _gh,
     "Keyring": _keyring,
     "Server": _server,
     "Model": _model,
+    "Specialists": _specialists,
+    "MCP": _mcp,
     "Terminal": _terminal,
     "Local extra": _local_extra,
 }

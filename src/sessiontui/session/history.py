@@ -13,7 +13,9 @@ from sessiontui.handoff.draft import TOPIC
 from sessiontui.journal.events import Attached, Category, Edited, Noted, Rewound, Undone
 from sessiontui.session.attachments import is_mentioned
 from sessiontui.session.chat import say
+from sessiontui.session.restoring import Restoration
 from sessiontui.session.session import Session
+from sessiontui.text import plural
 from sessiontui.window.items import Item
 from sessiontui.window.window import Window
 
@@ -57,9 +59,16 @@ def messages(window: Window) -> list[Item]:
     return [item for item in window.history if item.origin == "typed"]
 
 
-async def rewind(session: Session, message: Item, *, fork: bool = False) -> None:
-    """Return to just before a message, which goes back into the prompt. Files are not touched."""
-    with session.job():
+async def rewind(session: Session, message: Item, *, fork: bool = False, files: bool | None = False) -> str:
+    """Return to just before a message, which goes back into the prompt. Returns what was done to files.
+
+    With `files` None, the user is asked whether to restore them.
+    """
+    with session.job() as conversation:
+        abandoned, project = conversation.window.history[message.position :], session.services.project
+        if files is None:
+            files = await _wants_files(session, Restoration.before(abandoned, project))
+        restoration = Restoration.before(abandoned if files else [], project)  # anew: the question took time
         if fork:
             session.fork()
         conversation = session.conversation
@@ -69,7 +78,10 @@ async def rewind(session: Session, message: Item, *, fork: bool = False) -> None
         done = Facts.of(history[start:])
         conversation.record(Rewound(history[start].id))
         close_round(conversation)
-        effects = Facts(done.changed, commands=done.commands).sections(
+        restoration.carry_out()
+        restored = {project.root / name for name in restoration.texts}
+        changed = {name: line for name, line in done.changed.items() if project.resolve(name) not in restored}
+        effects = Facts(changed, commands=done.commands).sections(
             conversation.budget.carried_facts, conversation.window.estimator
         )
         if effects:
@@ -79,6 +91,17 @@ async def rewind(session: Session, message: Item, *, fork: bool = False) -> None
         conversation.record(*_attachments(history[start : message.position], besides=message.text))
         conversation.emit(ReturnedText(message.text))
         await reanchor(conversation)
+    return str(restoration)
+
+
+async def _wants_files(session: Session, restoration: Restoration) -> bool:
+    if not restoration.texts:
+        return False
+    options = {"no": "Rewind the conversation only", "yes": f"Also restore {plural(len(restoration.texts), 'file')}"}
+    detail = f"{restoration}\n\nWhat commands did is not taken back."
+    if not (answer := await session.services.frontend.ask(Question("Rewind", options, detail, unattended="no"))):
+        raise UserError("Nothing was rewound.")
+    return answer == "yes"
 
 
 async def restart(session: Session) -> None:

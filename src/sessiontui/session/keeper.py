@@ -146,7 +146,7 @@ class CacheKeeper:
 def _spent_on_pings(conversation: Conversation) -> float:
     """Since the last real request."""
     spent = 0.0
-    for bill in reversed(conversation.state.bills):
+    for bill in conversation.state.own_bills:
         if bill.purpose != "ping":
             break
         spent += bill.cost.total if bill.cost else 0

@@ -7,6 +7,7 @@ from datetime import datetime
 import msgspec
 
 from sessiontui.journal import events as ev
+from sessiontui.journal.blocks import MCP_PREFIX, with_sources
 from sessiontui.journal.events import Category, Entry
 from sessiontui.journal.rewriting import rewritten
 from sessiontui.secrets import KnownSecrets
@@ -14,7 +15,8 @@ from sessiontui.text import plural
 from sessiontui.window.items import CATEGORY_NAMES
 from sessiontui.window.window import Window
 
-_WITH_EFFECTS = ("bash", "write", "edit")
+_WITH_EFFECTS = ("bash", "write", "edit", MCP_PREFIX)
+_SPEAKERS = {"typed": "User", "model": "Assistant"}
 
 
 def trace(entries: list[Entry]) -> str:
@@ -32,7 +34,8 @@ def as_markdown(window: Window, title: str, secrets: KnownSecrets) -> str:
     parts = [f"# {title}"]
     for item in window.history:
         if item.category in (Category.USER, Category.ASSISTANT):
-            parts.append(f"## {'User' if item.origin == 'typed' else 'Assistant'}\n\n{item.text}")
+            text = with_sources([item.block]) if item.block["type"] == "text" else item.text
+            parts.append(f"## {_SPEAKERS.get(item.origin, 'Task')}\n\n{text}")
         elif item.category is not Category.SYSTEM and not item.is_thinking:
             indented = "\n".join(f"    {line}" for line in (item.text or item.label).splitlines())
             parts.append(f"*{item.block.get('name') or CATEGORY_NAMES[item.category]}*\n\n{indented}")
@@ -45,10 +48,12 @@ def _traced(entries: list[Entry]) -> Iterator[tuple[Entry, str, str]]:
         match event := entry.event:
             case ev.Replied():
                 tools.update((block["id"], block["name"]) for block in event.blocks if block["type"] == "tool_use")
-            case ev.ToolFinished() if tools.get(event.call_id) in _WITH_EFFECTS:
+            case ev.ToolFinished() if tools.get(event.call_id, "").startswith(_WITH_EFFECTS):
                 yield entry, "side effect", f"{tools[event.call_id]} #{entry.seq}: {event.outcome}"
             case ev.Opened():
                 yield entry, "checkpoint", f"prefix fixed, with {plural(len(event.tools), 'tool')}"
+            case ev.Delegated():
+                yield entry, "subagent", f"{event.specialist}, session {event.session}"
             case ev.HandedOff():
                 yield entry, "checkpoint", "handoff written"
             case ev.Edited():

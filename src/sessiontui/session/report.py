@@ -1,12 +1,17 @@
 """A window with its costs, for `inspect`: from a session, a Claude Code transcript or a request body."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
+
+import msgspec
 
 from sessiontui.agent.conversation import Conversation
 from sessiontui.economy.cache import CacheState
 from sessiontui.economy.ledger import Spending
-from sessiontui.journal.events import Billed
+from sessiontui.journal.blocks import server_of
+from sessiontui.journal.events import Billed, Delegated
 from sessiontui.policy.quotes import Quoter
 from sessiontui.text import dollars, one_line, plural, short_count
 from sessiontui.window.budget import Budget
@@ -27,6 +32,8 @@ class Report:
     compactions: int
     last_request_tokens: int
     findings: list[str] = field(default_factory=list)
+    subagents: list[Delegated] = field(default_factory=list)
+    called_before: list[str] = field(default_factory=list)  # MCP tools, in any session of the project
 
     @classmethod
     def of(cls, conversation: Conversation) -> "Report":
@@ -40,6 +47,8 @@ class Report:
             conversation.state.bills,
             window.compactions,
             window.measurements[-1].reported if window.measurements else 0,
+            subagents=conversation.state.subagents,
+            called_before=conversation.services.mcp.choices.called,
         )
 
     @property
@@ -59,6 +68,33 @@ class Report:
     @property
     def cost(self) -> float | None:
         return Spending.of(self.bills).total
+
+    @property
+    def delegated(self) -> str:
+        """What subagents kept out of the window, and what they cost."""
+        cost = Spending.of(bill for bill in self.bills if bill.purpose == "subagent").total
+        return f"{short_count(sum(run.kept_out for run in self.subagents))} kept out" + f", {dollars(cost)}" * (
+            cost != 0
+        )
+
+    @cached_property
+    def unused_tools(self) -> set[str]:
+        """The MCP tools in the window that were never called."""
+        offered = {item.tool for item in self.window.prefix if item.tool}.difference(self.called_before)
+        return offered and offered - {item.block["name"] for item in self.window.history if item.is_call}
+
+    @property
+    def servers(self) -> dict[str, str]:
+        """A line about each MCP server's schemas, by its name in rules."""
+        tools: dict[str, list[Item]] = defaultdict(list)
+        for item in self.window.prefix:
+            tools[server_of(item.tool)].append(item)
+        return {
+            name: f"{name}: {short_count(sum(item.tokens for item in items))} tokens in {plural(len(items), 'tool')}, "
+            f"{sum(item.tool in self.unused_tools for item in items)} never used"
+            for name, items in tools.items()
+            if name
+        }
 
     @property
     def totals(self) -> str:
@@ -88,6 +124,8 @@ class Report:
                 for i in self.items
             ],
             "findings": self.findings,
+            "unused_tools": sorted(self.unused_tools),
+            "subagents": [msgspec.structs.asdict(run) for run in self.subagents],
         }
 
     def __str__(self) -> str:
@@ -107,6 +145,10 @@ class Report:
             if tokens:
                 bar = "█" * round(30 * tokens / total)
                 lines.append(f"  {CATEGORY_NAMES[category]:14} {short_count(tokens):>7} {tokens / total:4.0%}  {bar}")
+        if servers := self.servers:
+            lines += ["\nMCP servers", *(f"  {line}" for line in servers.values())]
+        if self.subagents:
+            lines.append(f"\n{plural(len(self.subagents), 'subagent')}: {self.delegated}")
         lines.append("\nLargest items")
         for item in sorted(self.items, key=lambda item: -item.tokens)[:_LARGEST]:
             lines.append(f"  {'#' + item.id:10} {short_count(item.tokens):>7}  {one_line(item.label, 56)}")

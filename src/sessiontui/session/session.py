@@ -8,20 +8,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
-from msgspec.structs import replace
 
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.editing import reconcile, rewrite
 from sessiontui.agent.frontend import Activity, Changed, Frontend, Notice
-from sessiontui.agent.notes import opening, update_notes
+from sessiontui.agent.models import find_model, sized
+from sessiontui.agent.notes import update_notes
+from sessiontui.agent.opening import opening
 from sessiontui.agent.services import Clock, Services
 from sessiontui.errors import UserError
-from sessiontui.journal.events import Model, ModelSet, Noted, Pin, PinsSet, ThinkingDropped
+from sessiontui.journal.events import Mode, Model, ModelSet, Noted, Pin, PinsSet, ThinkingDropped
 from sessiontui.journal.lock import lock_session
-from sessiontui.journal.store import SessionInfo
+from sessiontui.journal.store import SessionInfo, new_id
 from sessiontui.provider.models import assumed_model
 from sessiontui.session.forgetting import apply_retention
 from sessiontui.session.keeper import CacheKeeper
+from sessiontui.session.revalidation import refit_if_unsent
 from sessiontui.text import one_line
 
 
@@ -35,6 +37,8 @@ class Launch:
     effort: str | None = None
     chat: bool = False
     allow: list[str] = field(default_factory=list)
+    coordinator: bool = False
+    local: str | None = None  # a GGUF file, or "" for the default model
 
 
 class Session:
@@ -42,20 +46,25 @@ class Session:
         self.services = Services.open(folder, frontend, clock or Clock(), launch.allow)
         self.keeper = CacheKeeper(self)
         self.is_turn_running = False
+        self.wanted_gguf = launch.local  # until it is served
+        self.services.provider.is_embedded_only = launch.local is not None
         self._job: asyncio.Task[object] | None = None
         self._lock: FileLock | None = None
-        self._models: dict[str, Model] = {}
-        self._connected: Conversation | None = None
+        self._connecting = asyncio.Lock()
+        self._connected: tuple[object, Conversation] | None = None  # for which the model was last looked up
         self._wanted_model: str | None = None  # not journalled until the server has confirmed it
         store, config = self.services.store, self.services.config
-        if stored := [store.find(launch.resume)] if launch.resume else store.sessions()[: launch.latest]:
+        stored = store.sessions_in_mode("coordinator") if launch.coordinator else store.sessions()[: launch.latest]
+        self.is_new_coordinator = launch.coordinator and not stored
+        if stored := [store.find(launch.resume)] if launch.resume else stored:
             self.resume(stored[0])
             window = self.conversation.window
             self.set_model(window.model, launch.effort or window.effort)
-            self._wanted_model, self._connected = launch.model, None
+            self._wanted_model = launch.model
         else:
-            model = self._sized(assumed_model(launch.model or config.model))
-            self._begin(ModelSet(model, launch.effort or config.effort), chat=launch.chat)
+            model = sized(self.services, assumed_model(launch.model or config.model))
+            mode: Mode = "coordinator" if launch.coordinator else "chat" if launch.chat else "code"
+            self._begin(ModelSet(model, launch.effort or config.effort), mode)
         if config.retention_days:  # after the lock is held, so that the session just resumed stays
             apply_retention(store, config.retention_days, self.conversation.now)
 
@@ -91,34 +100,50 @@ class Session:
         if job := self._job:
             job.cancel()
             await asyncio.wait([job])
+        await self.services.mcp.close()
         await self.services.provider.close()
         self.services.store.close()
         self._hold(None)
 
     async def connect(self) -> None:
         """Learn the model's real window and abilities, once a conversation. Raises if there is no key."""
-        await self.services.provider.connect()
-        conversation = self.conversation
-        if self._connected is not conversation:
-            assumed = conversation.window.model
-            model = await self.find_model(self._wanted_model or assumed.id)
-            if conversation is self.conversation and conversation.window.model == assumed:  # nothing moved meanwhile
-                self.set_model(model, conversation.window.effort)
+        async with self._connecting:
+            if self.wanted_gguf is not None:
+                await self.serve_embedded(self.wanted_gguf)
+            connection, conversation = await self.services.provider.connect(), self.conversation
+            if self._connected != (connection, conversation):
+                assumed = conversation.window.model
+                model = await self.find_model(self._wanted_model or assumed.id)
+                if conversation is self.conversation and conversation.window.model == assumed:  # nothing moved since
+                    self.set_model(model, conversation.window.effort)
+                    self._connected = connection, conversation
+                    await refit_if_unsent(conversation)
+
+    async def reconnect(self, model: str) -> None:
+        """After the key or the server has changed."""
+        await self.services.provider.reset()
+        self._wanted_model = model
+        await self.connect()
+
+    async def serve_embedded(self, gguf: str) -> None:
+        """An empty name stands for the default model."""
+        path = self.services.folder / os.path.expanduser(gguf) if gguf else None
+        await self.services.provider.serve_embedded(path, lambda *step: self.conversation.emit(Activity(*step)))
+        self.wanted_gguf = None
+
+    def leave_embedded(self) -> None:
+        self.wanted_gguf, self.services.provider.is_embedded_only = None, False
+        self.services.provider.stop_embedded()
+
+    async def start_servers(self) -> None:
+        """Ahead of the first message, so that the meter counts their schemas before it is sent."""
+        await self.services.mcp.follow(self.services.config)
+        await self.services.mcp.wait()
+        if not self.is_busy:
+            await refit_if_unsent(self.conversation)
 
     async def find_model(self, name: str) -> Model:
-        """By its id, or by a part of it such as "opus"."""
-        if name not in self._models:
-            provider, known = self.services.provider, self.conversation.window.model
-            model = await provider.describe(name)
-            if model is None and (offered := await provider.model_ids()):
-                match = next(
-                    (found for found in (f"claude-{name}", *offered) if found in offered and name in found), None
-                )
-                if match is None:
-                    raise UserError(f"The server has no model {name}. /model chooses from: {', '.join(offered)}.")
-                model = await provider.describe(match) or assumed_model(match)
-            self._models[name] = model or (known if name == known.id else assumed_model(name))
-        return self._sized(self._models[name])
+        return await find_model(self.services, name, self.conversation.window.model)
 
     def set_model(self, model: Model, effort: str | None) -> None:
         conversation, window = self.conversation, self.conversation.window
@@ -126,9 +151,11 @@ class Session:
             rewrite(conversation, ThinkingDropped())  # another model cannot read it
         if (model, effort) != (window.model, window.effort):
             conversation.record(ModelSet(model, effort))
-        self._wanted_model, self._connected = None, conversation
+        self._wanted_model = None
 
     def resume(self, info: SessionInfo) -> None:
+        if not info.task:
+            raise UserError(f"{info.id} was a subagent, and cannot go on. To look at it: sessiontui inspect {info.id}")
         lock = lock_session(info.id)  # before reading, so that no other process adds to what was read
         conversation = Conversation(self.services, info, self.services.store.entries(info.id))
         reconcile(conversation)
@@ -138,7 +165,7 @@ class Session:
         """A new session with the same model and mode. It continues `task`, or begins one."""
         window, own = self.conversation.window, self.conversation.state.pins
         left_behind = [pin for pin in self.conversation.pins if pin in own and pin not in (pins or [])]
-        self._begin(ModelSet(window.model, window.effort), not window.opened.tools, task, seed)
+        self._begin(ModelSet(window.model, window.effort), window.mode, task, seed)
         self.conversation.record(PinsSet(pins or []))
         update_notes(self.conversation)
         if left_behind:
@@ -150,15 +177,15 @@ class Session:
         store, parent = self.services.store, self.conversation
         parent.keep()
         info = SessionInfo(
-            _new_id(), parent.info.task, f"Fork of {store.find(parent.info.id).title}", parent=parent.info.id
+            new_id(), parent.info.task, f"Fork of {store.find(parent.info.id).title}", parent=parent.info.id
         )
         store.append(info, store.entries(parent.info.id), copied=True)
         self.resume(info)
 
-    def _begin(self, model: ModelSet, chat: bool, task: str = "", seed: Noted | None = None) -> None:
-        info = SessionInfo(_new_id(), task or _new_id(), seed.label if seed else "")
+    def _begin(self, model: ModelSet, mode: Mode, task: str = "", seed: Noted | None = None) -> None:
+        info = SessionInfo(new_id(), task or new_id(), seed.label if seed else "")
         conversation = Conversation(self.services, info, [])
-        conversation.record(model, opening(self.services.project, chat=chat), *filter(None, [seed]))
+        conversation.record(model, opening(self.services, mode, model.model, []), *filter(None, [seed]))
         self._switch(conversation, lock_session(info.id))
 
     def _switch(self, conversation: Conversation, lock: FileLock) -> None:
@@ -170,10 +197,3 @@ class Session:
         if self._lock:
             self._lock.release()
         self._lock = lock
-
-    def _sized(self, model: Model) -> Model:
-        return replace(model, window=self.services.config.window or model.window)
-
-
-def _new_id() -> str:
-    return os.urandom(5).hex()

@@ -2,7 +2,7 @@
 
 import re
 
-from sessiontui.agent.notes import SAVE_SIGNAL
+from sessiontui.agent.opening import SAVE_SIGNAL
 from sessiontui.handoff.evidence import TEST_COMMAND
 from sessiontui.journal.events import Category
 from sessiontui.window.items import Item, subject

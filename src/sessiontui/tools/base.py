@@ -1,18 +1,19 @@
 """What every tool is made of."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-from sessiontui.journal.events import Block, Outcome
+from sessiontui.journal.events import Block, FileChange, Outcome
 from sessiontui.journal.store import Store
 from sessiontui.memory.items import Memory
 from sessiontui.secrets import KnownSecrets
 from sessiontui.tools.permissions import Permissions, Verdict
 from sessiontui.window.budget import Budget
+from sessiontui.window.items import subject
 from sessiontui.window.window import Window
 from sessiontui.workspace.project import Project
 
@@ -32,6 +33,8 @@ class Bench:
     seen: dict[Path, int]  # hashes of files as the model last saw them
     propose: Callable[[Literal["pin", "fact", "preference"], str], str]
     memories: Callable[[], list[Memory]]
+    delegate: "Delegator | None" = None
+    changes: list[FileChange] = field(default_factory=list)  # what this call has written so far
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,9 @@ class Result:
     diff: str = ""
 
 
+Delegator = Callable[[str, str, Bench], Awaitable[Result]]  # given the task and the specialist's name
+
+
 class Tool(Struct, forbid_unknown_fields=True):
     """A call. The subclass's fields are its arguments, and its docstring is what the model is told."""
 
@@ -52,6 +58,10 @@ class Tool(Struct, forbid_unknown_fields=True):
 
     def verdict(self, bench: Bench) -> Verdict:
         return bench.permissions.for_tool(self.name)
+
+    def about(self, call: Block) -> str:
+        """What the user is asked to approve."""
+        return subject(call)
 
     def preview(self, bench: Bench) -> str:
         """The diff that the user sees before approving."""

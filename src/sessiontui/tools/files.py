@@ -1,5 +1,6 @@
 """The read, write and edit tools."""
 
+import asyncio
 import difflib
 from pathlib import Path
 
@@ -9,9 +10,11 @@ from sessiontui.files import replace_file
 from sessiontui.journal.store import OUTPUT_PREFIX
 from sessiontui.text import encodable, plural
 from sessiontui.tools.base import Bench, Result, Tool
+from sessiontui.tools.file_changes import changed_lines, file_change
 from sessiontui.tools.permissions import ALLOWED, Verdict
 from sessiontui.window.clipping import head
 from sessiontui.window.images import IMAGE_ENDINGS, image_block
+from sessiontui.window.pdfs import is_pdf, read_pdf
 
 MAX_FILE_BYTES = 32_000_000
 _MAX_DIFFED_LINES = 4000  # comparing more takes seconds
@@ -58,7 +61,7 @@ def page(text: str, bench: Bench, offset: int = 1, limit: int = 0, column: int =
 
 
 class Read(Tool):
-    """Read a text file or an image, or list a folder. offset is the first line, limit the number of lines."""
+    """Read a text file, image or PDF, or list a folder. offset and limit count lines."""
 
     name = "read"
     path: str
@@ -80,7 +83,9 @@ class Read(Tool):
         elif path.suffix.lower() in IMAGE_ENDINGS and path.is_file():
             if not bench.window.model.sees_images:
                 raise UserError(f"{bench.window.model.id} cannot see images.")
-            return Result(self.path, image=image_block(path, min(bench.budget.image, bench.room)))
+            return Result(self.path, image=image_block(path, path.name, min(bench.budget.image, bench.room)))
+        elif is_pdf(path.name) and path.is_file():
+            text = (await asyncio.to_thread(read_pdf, path)).text or "It holds no text. The user can /attach it."
         else:
             bench.secrets.learn_if_secret(path)
             text = read_for_model(path)
@@ -104,7 +109,9 @@ class _Change(Tool):
         old, new = self._versions(bench)
         path = bench.project.resolve(self.path)
         is_known = isinstance(self, Write) or not _changed_unseen(bench, path, old)
+        change = file_change(bench.project.show(path), old if path.exists() else None, new, bench.secrets.mask)
         replace_file(path, new.encode(errors="surrogateescape"))
+        bench.changes.append(change)
         if is_known:
             bench.seen[path] = hash(_as_model_sees(new))
         return Result(f"Saved {self.path}.", diff=_diff(old, new))
@@ -161,8 +168,7 @@ def _with_line_ends_of(original: str, text: str) -> str:
 
 def _diff(old: str, new: str) -> str:
     before, after = encodable(old).splitlines(), encodable(new).splitlines()
-    start = max(0, _shared_start(before, after) - 2)
-    shared_end = max(0, _shared_start(before[start:][::-1], after[start:][::-1]) - 2)
+    start, shared_end = (max(0, shared - 2) for shared in changed_lines(before, after))
     before, after = before[start : len(before) - shared_end], after[start : len(after) - shared_end]
     if min(len(before), len(after)) > _MAX_DIFFED_LINES:
         return "\n".join([f"@@ line {start + 1}", *(f"-{line}" for line in before), *(f"+{line}" for line in after)])
@@ -172,8 +178,3 @@ def _diff(old: str, new: str) -> str:
 
 def _hunk_start(header: str) -> int:
     return int(header.split("+")[1].split()[0].partition(",")[0])
-
-
-def _shared_start(one: list[str], other: list[str]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))

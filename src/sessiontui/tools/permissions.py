@@ -45,6 +45,14 @@ class Permissions:
                 return _by_rule(answer, rule)
         return ALLOWED
 
+    def for_mcp(self, server: str, tool: str) -> Verdict:
+        """Both are named as in rules. A server's word that a tool only reads counts for nothing."""
+        names = (tool.lower(), server.lower())
+        if restrictions := sorted((found for name in names for found in self._restrictions(name)), key=_is_ask):
+            return _by_rule(*restrictions[0])
+        is_granted = any(Rule(name) in self.allow for name in names)
+        return ALLOWED if is_granted else Verdict("ask", "it calls an MCP server", Rule(names[0]))
+
     def for_path(self, tool: str, path: Path) -> Verdict:
         action, project = ACTIONS[tool], self.project
         if verdict := self._restricted_path(action, path):
@@ -140,6 +148,10 @@ def _hides(command: Words, prefix: Words) -> bool:
         if given != word:
             break
     return False
+
+
+def _is_ask(restriction: tuple[str, Rule]) -> bool:
+    return restriction[0] == "ask"
 
 
 def _by_rule(answer: Literal["ask", "deny"], rule: Rule) -> Verdict:

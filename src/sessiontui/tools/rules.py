@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sessiontui.errors import UserError
+from sessiontui.journal.blocks import MCP_PREFIX
 from sessiontui.tools.shell_syntax import Words
 from sessiontui.workspace.project import Project
 
@@ -20,8 +21,9 @@ ACTIONS = {
     "edit": "write",
     "bash": "bash",
     "recall": "recall",
+    "delegate": "delegate",
 }
-_RULE = re.compile(r"\s*(\w+)\s*(?:\((.+)\))?\s*", re.S)
+_RULE = re.compile(r"\s*([\w-]+)\s*(?:\((.+)\))?\s*", re.S)
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,11 @@ class Rule:
     @classmethod
     def parse(cls, text: str) -> "Rule":
         match = _RULE.fullmatch(text)
-        if not match or match[1].lower() not in ACTIONS:
-            raise UserError(f"{text!r} is not a rule. Write TOOL or TOOL(PATTERN), with one of: {', '.join(ACTIONS)}.")
+        if not match or not (match[1].lower() in ACTIONS or (match[1].lower().startswith(MCP_PREFIX) and not match[2])):
+            raise UserError(
+                f"{text!r} is not a rule. Write TOOL or TOOL(PATTERN), with one of: {', '.join(ACTIONS)}; "
+                f"or {MCP_PREFIX}SERVER, or {MCP_PREFIX}SERVER__TOOL."
+            )
         rule = cls(match[1].lower(), (match[2] or "").strip())
         try:
             _ = rule.tool == "bash" and rule.words
@@ -50,7 +55,7 @@ class Rule:
 
     @property
     def action(self) -> str:
-        return ACTIONS[self.tool]
+        return ACTIONS.get(self.tool, self.tool)
 
     @property
     def words(self) -> Words:

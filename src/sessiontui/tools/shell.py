@@ -1,10 +1,12 @@
 """The bash tool."""
 
+from pathlib import Path
+
 from sessiontui.tools.base import Bench, Result, Tool
 from sessiontui.tools.permissions import Verdict
 from sessiontui.tools.process import run_process
 
-_MAX_SECONDS = 3600
+MAX_SECONDS = 3600
 
 
 class Bash(Tool):
@@ -19,10 +21,13 @@ class Bash(Tool):
         return bench.permissions.for_command(self.command)
 
     async def run(self, bench: Bench) -> Result:
-        seconds = max(1, min(self.timeout, _MAX_SECONDS))
-        done = await run_process(["bash", "-c", self.command], bench.project.root, seconds)
-        output = done.output.rstrip("\n")
-        if done.exit_code == 0:
-            return Result(output, exit_code=0)
-        ending = f"stopped: {done.stopped_because}" if done.stopped_because else f"exit {done.exit_code}"
-        return Result(f"{output}\n[{ending}]".lstrip("\n"), "error", done.exit_code)
+        return await run_command(self.command, bench.project.root, max(1, min(self.timeout, MAX_SECONDS)))
+
+
+async def run_command(command: str, folder: Path, seconds: float) -> Result:
+    done = await run_process(["bash", "-c", command], folder, seconds)
+    output = done.output.rstrip("\n")
+    if done.exit_code == 0:
+        return Result(output, exit_code=0)
+    ending = f"stopped: {done.stopped_because}" if done.stopped_because else f"exit {done.exit_code}"
+    return Result(f"{output}\n[{ending}]".lstrip("\n"), "error", done.exit_code)

@@ -9,6 +9,7 @@ from sessiontui.journal.events import Category, Pin
 from sessiontui.policy.forecast import Forecast
 from sessiontui.session.report import Report
 from sessiontui.text import countdown, one_line, short_count, sparkline
+from sessiontui.ui.keys import way_to
 from sessiontui.ui.palette import CATEGORY_LOOKS, FAINT, GOOD, MUTED, WARNING
 from sessiontui.window.items import CATEGORY_NAMES
 
@@ -96,10 +97,12 @@ def panel(reading: Reading, width: int) -> Text:
     if not window.model.local:
         hits = f"  hit rate {report.cache.hit_rate:.0%}" if report.cache.tokens_sent else ""
         lines += [Text(), _field("Cache", Text.assemble(cache_status(reading), (hits, MUTED)))]
+    if report.subagents:
+        lines += [Text(), _field("Agents", Text.assemble(f"{len(report.subagents)} ran  ", (report.delegated, MUTED)))]
     if reading.pins is not None:
         pins = [Text(f"{'◆' if pin.guard else '●'} {one_line(pin.text, width - 11)}") for pin in reading.pins]
         more = [Text(f"and {len(pins) - _MOST_LISTED} more", MUTED)] * (len(pins) > _MOST_LISTED)
-        lines += _section("Pins", pins[:_MOST_LISTED] + more or [Text("none; ^t pins a rule", MUTED)])
+        lines += _section("Pins", pins[:_MOST_LISTED] + more or [Text(f"none; {way_to('pin')} pins a rule", MUTED)])
     largest = sorted(report.items, key=lambda item: -item.tokens)[:_MOST_LISTED]
     rows = [spread(Text(item.label), Text(short_count(item.tokens), MUTED), width - 9) for item in largest]
     return Text("\n").join(lines + _section("Largest", rows))

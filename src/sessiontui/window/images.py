@@ -4,6 +4,7 @@ import base64
 import io
 import math
 from pathlib import Path
+from typing import BinaryIO
 
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Block
@@ -17,22 +18,22 @@ _LARGEST_PNG = 1_000_000
 _USUAL_TOKENS = 1500
 
 
-def image_block(path: Path, max_tokens: int) -> Block:
+def image_block(file: Path | BinaryIO, name: str, max_tokens: int) -> Block:
     """The picture upright, shrunk to fit, and typed by its content rather than its name."""
     from PIL import Image, ImageOps
 
     Image.MAX_IMAGE_PIXELS = None  # checked below, with a clearer message
     try:
-        with Image.open(path, formats=_FORMATS) as source:
+        with Image.open(file, formats=_FORMATS) as source:
             if source.width * source.height > _MAX_PIXELS:
-                raise UserError(f"{path.name} is over the limit of 150 megapixels.")
+                raise UserError(f"{name} is over the limit of 150 megapixels.")
             is_photo = source.format in ("JPEG", "MPO")
             image = source.point(lambda level: level / 256) if source.mode.startswith("I;16") else source
             image = image.convert("RGBA") if image.mode not in ("RGB", "L") else image
             image.thumbnail(_fitted(image.size, _MAX_SIDE, max_tokens))
             image = ImageOps.exif_transpose(image)
     except (OSError, ValueError, SyntaxError):
-        raise UserError(f"{path.name} is not a readable PNG, JPEG, GIF, WebP, BMP or TIFF image.") from None
+        raise UserError(f"{name} is not a readable PNG, JPEG, GIF, WebP, BMP or TIFF image.") from None
     data = io.BytesIO()
     if not is_photo:
         image.save(data, "PNG")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from sessiontui.journal.blocks import THINKING_TYPES, block_text, images_in
+from sessiontui.journal.blocks import THINKING_TYPES, WEB_RESULT_TYPES, block_text, images_in
 from sessiontui.journal.events import AnyEvent, Attached, Block, Category, Noted, Role, Said, ToolFinished
 from sessiontui.text import one_line
 
@@ -40,6 +40,7 @@ class Item:
     position: int = -1  # in the history
     call: "Item | None" = None  # the call that a result answers
     original: "Item | None" = None  # what a stub stands for
+    tool: str = ""  # the MCP tool whose schema it is
 
     @property
     def origin(self) -> Origin:
@@ -50,6 +51,8 @@ class Item:
                 return "tool"
             case Attached():
                 return "file"
+            case _ if self.block["type"] in WEB_RESULT_TYPES:
+                return "tool"
         return "model" if self.role == "assistant" and not isinstance(self.event, Noted) else "app"
 
     @property
@@ -72,7 +75,11 @@ class Item:
     def label(self) -> str:
         if self.original or self.call:
             return next(filter(None, (self.original, self.call))).label
-        if self.is_call:
+        if self.tool:
+            return self.tool
+        if self.block["type"] in WEB_RESULT_TYPES:
+            return f"web  {one_line(self.text, 120)}"
+        if self.category is Category.TOOL_CALLS and "name" in self.block and "input" in self.block:
             about = re.sub(r"^(?:/[^/\s]+){2,}(?=(?:/[^/\s]+){2}$)", "…", one_line(subject(self.block), 120))
             return f"{self.block['name']}  {about}".strip()
         match self.event:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from sessiontui.config import CacheLifetime
-from sessiontui.journal.blocks import THINKING_TYPES, images_in, text_block
-from sessiontui.journal.events import Block
+from sessiontui.journal.blocks import THINKING_TYPES, WEB_RESULT_TYPES, block_text, images_in, text_block
+from sessiontui.journal.events import Block, Model
 from sessiontui.window.items import Item
 from sessiontui.window.window import Window
 
@@ -38,7 +38,7 @@ def build_request(
 ) -> dict[str, Any]:
     """The next request. An `instruction` follows the cached history, and never enters it."""
     model = window.model
-    messages = _messages(window.items[:end], model.sees_images)
+    messages = _messages(window.items[:end], model)
     system = [text_block(window.opened.system)]
     if cache and not model.local:
         for blocks in (system, *(message["content"] for message in messages[-1:])):
@@ -59,10 +59,11 @@ def build_request(
     return request | {"messages": messages}
 
 
-def _messages(items: list[Item], sees_images: bool) -> list[dict[str, Any]]:
+def _messages(items: list[Item], model: Model) -> list[dict[str, Any]]:
     messages: list[dict[str, Any]] = []
+    is_able = model.sees_images and not model.local
     for item in items:
-        _add(messages, item.role, item.block if sees_images else _without_images(item.block))
+        _add(messages, item.role, item.block if is_able else _simplified(item.block, model))
     return messages
 
 
@@ -73,7 +74,10 @@ def _add(messages: list[dict[str, Any]], role: str | None, block: Block) -> None
         messages.append({"role": role, "content": [block]})
 
 
-def _without_images(block: Block) -> Block:
-    if not images_in(block):
+def _simplified(block: Block, model: Model) -> Block:
+    """After a switch of models, the history may hold what this one cannot take."""
+    if block["type"] in ("document", "server_tool_use", *WEB_RESULT_TYPES):
+        return text_block(block_text(block) or "[nothing]")
+    if model.sees_images or not images_in(block):
         return block
     return text_block(_UNSEEN_IMAGE) if block["type"] == "image" else block | {"content": _UNSEEN_IMAGE}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sessiontui.journal import events as ev
-from sessiontui.journal.blocks import text_block
-from sessiontui.journal.events import Block, Category, Entry, Role
+from sessiontui.journal.blocks import MCP_PREFIX, WEB_RESULT_TYPES, text_block
+from sessiontui.journal.events import Block, Category, Entry, Mode, Role
 from sessiontui.provider.models import assumed_model
 from sessiontui.text import short_count
 from sessiontui.window.items import Item, input_category, reply_category, share_out
@@ -79,6 +79,10 @@ class Window:
         return sizes
 
     @property
+    def mode(self) -> Mode:
+        return self.opened.mode or ("code" if self.opened.tools else "chat")
+
+    @property
     def compactions(self) -> int:
         return sum(edit.event.reason != "inspector" for edit in self.edits)
 
@@ -103,6 +107,12 @@ class Window:
     def topics(self) -> list[str]:
         return list(filter(None, self._notes))
 
+    def offers(self, tool: str) -> bool:
+        return any(schema.get("name") == tool for schema in self.opened.tools)
+
+    def schema_size(self, schema: Block) -> int:
+        return self.estimator.tools([schema]) - self.estimator.tool_preamble
+
     def latest_note(self, topic: str) -> Item | None:
         return next((item for item in reversed(self.waiting) if item.topic == topic), self._notes.get(topic))
 
@@ -123,7 +133,8 @@ class Window:
             case ev.Said():
                 self._admit(self._item(entry, "user", Category.USER, text_block(event.text)))
             case ev.Attached():
-                self._admit(self._item(entry, "user", input_category(event.block), event.block))
+                item = self._item(entry, "user", input_category(event.block), event.block)
+                self._admit(replace(item, tokens=event.tokens or item.tokens))
             case ev.Noted():
                 self._admit(self._item(entry, event.role, event.category, text_block(event.text)))
             case ev.Requested():
@@ -164,6 +175,8 @@ class Window:
                 result.append(replace(item, block=stub, category=category, tokens=size, original=item))
             elif item.id in restored and item.original:
                 result.append(item.original)
+            elif drops_thinking and item.block["type"] == "text" and "citations" in item.block:
+                result.append(replace(item, block=text_block(item.text)))  # what it cites may be gone
             else:
                 if not (drops_thinking and item.is_thinking):
                     result.append(item)
@@ -179,10 +192,15 @@ class Window:
         self.opened = event
         system = self._item(entry, None, Category.SYSTEM, text_block(event.system), ".system")
         system.tokens += 1  # a request's framing is 7, of which this item and the first message hold 3 each
-        schemas = text_block(json.dumps(event.tools, indent=1, ensure_ascii=False))
-        size = self.estimator.tools(event.tools)
-        tools = Item(f"{entry.seq}.tools", None, Category.TOOLS, schemas, event, entry.at, size)
-        self.prefix = [system, tools] if event.tools else [system]
+        from_mcp = {name: tool for tool in event.tools if (name := str(tool.get("name"))).startswith(MCP_PREFIX)}
+        others = [tool for tool in event.tools if str(tool.get("name")) not in from_mcp]
+        self.prefix = [system]
+        if event.tools:
+            size = self.estimator.tools(others) or self.estimator.tool_preamble
+            self.prefix.append(Item(f"{entry.seq}.tools", None, Category.TOOLS, _shown(others), event, entry.at, size))
+        for number, (name, tool) in enumerate(from_mcp.items(), 1):
+            size, part = self.schema_size(tool), f"{entry.seq}.mcp{number}"
+            self.prefix.append(Item(part, None, Category.TOOLS, _shown(tool), event, entry.at, size, tool=name))
         self._unsettled += self.prefix
         self._replace_items(self.items)
 
@@ -217,6 +235,8 @@ class Window:
         ]
         for item in items:
             self._append(item)
+        if event.retrieved_tokens:
+            share_out([item for item in items if item.block["type"] in WEB_RESULT_TYPES], event.retrieved_tokens)
         if event.output_tokens and items:
             _size_reply(items, event)
             del self._unsettled[-len(items) :]
@@ -241,9 +261,12 @@ class Window:
         predicted, fresh = self._sent, self._unsettled
         estimated = sum(item.tokens for item in fresh)
         measured = estimated + reported - predicted
-        if self._anchored:
+        retrieved = [item for item in fresh if item.block["type"] in WEB_RESULT_TYPES and not item.original]
+        if self._anchored and not retrieved:
             self.estimator.learn(estimated, measured)
-        if fresh and estimated / 2 <= measured <= estimated * 2 + 100:
+        if retrieved and (size := sum(item.tokens for item in retrieved) + reported - predicted) > 0:
+            share_out(retrieved, size)  # they are sealed, so their estimate is by far the roughest
+        elif fresh and estimated / 2 <= measured <= estimated * 2 + 100:
             share_out(fresh, measured)
         else:
             self.unattributed += reported - predicted
@@ -294,6 +317,10 @@ class Window:
         line = f"{title}: {short_count(size_before)} → {short_count(self.total)} tokens"
         block = text_block(f"{line}\n{detail}".strip())
         self._append(Item(str(entry.seq), None, Category.SUMMARY, block, entry.event, entry.at, 0))
+
+
+def _shown(schemas: object) -> Block:
+    return text_block(json.dumps(schemas, indent=1, ensure_ascii=False))
 
 
 def _size_reply(items: list[Item], event: ev.Replied) -> None:

@@ -1,6 +1,6 @@
 """Every item in the window. Marks are gathered, priced, and applied as one batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,12 +12,13 @@ from textual.widgets import Input
 
 from sessiontui.compaction.dead_weight import dead_weight
 from sessiontui.compaction.stubs import stub
+from sessiontui.journal.blocks import server_of
 from sessiontui.journal.events import Category, Edited
 from sessiontui.policy.quotes import EditQuote
 from sessiontui.session.history import batch_edit
 from sessiontui.text import plural, short_count, short_duration, sparkline
 from sessiontui.ui import meter
-from sessiontui.ui.entries import chunks
+from sessiontui.ui.entries import Plain, chunks
 from sessiontui.ui.palette import CATEGORY_LOOKS, ERROR, GOOD, MUTED, WARNING
 from sessiontui.ui.screens.base import Page, keys
 from sessiontui.ui.screens.viewer import ViewerPage
@@ -35,6 +36,7 @@ _MARKS = {
     "elide": ("E", ERROR),
     "restore": ("R", GOOD),
     "pin": ("P", WARNING),
+    "off": ("O", ERROR),
     "range": ("┃", WARNING),
     "": (" ", ""),
 }
@@ -46,6 +48,8 @@ class Batch:
     edit: Edited | None
     pins: list[Item]
     span: tuple[Item, Item] | None = None  # to compact
+    switched_off: Sequence[Item] = ()  # schemas of MCP tools
+    opens_mcp: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,7 @@ class InspectorPage(Page[Batch]):
         Binding("v", "view"),
         Binding("r", "request"),
         Binding("t", "timeline"),
+        Binding("x", "mcp"),
         Binding("enter", "apply"),
         Binding("q", "cancel"),
     ]
@@ -106,7 +111,7 @@ class InspectorPage(Page[Batch]):
             yield keys("e elide/restore · p pin · d dead weight · m range to compact · enter apply")
         yield keys(
             "s sort · f filter · / search · v view · "
-            + ("r request" if self._editing else "t timeline")
+            + ("r request · x MCP" if self._editing else "t timeline")
             + " · esc close"
         )
 
@@ -133,7 +138,8 @@ class InspectorPage(Page[Batch]):
 
     def on_rows_moved(self) -> None:
         item = self.rows.current
-        self._preview.show(chunks(item.text or "(no text)") if item else [])
+        server = [Plain(self._reading.report.servers[server_of(item.tool)], WARNING)] if item and item.tool else []
+        self._preview.show([*server, *chunks(item.text or "(no text)")] if item else [])
 
     def action_cancel(self) -> None:
         if self._search.display:
@@ -172,9 +178,15 @@ class InspectorPage(Page[Batch]):
         if findings := self._reading.report.findings:
             self.app.push_screen(ViewerPage("Timeline", chunks("\n".join(findings))))
 
+    def action_mcp(self) -> None:
+        if self._editing:
+            self.dismiss(Batch(None, [], opens_mcp=True))
+
     def action_mark_elide(self) -> None:
         if (item := self.rows.current) and self._editing:
-            if item.original or stub(item):
+            if item.tool:
+                self._toggle(item, "off")
+            elif item.original or stub(item):
                 self._toggle(item, "restore" if item.original else "elide")
             else:
                 self.notify(f"{CATEGORY_NAMES[item.category]}: this item cannot be elided.", severity="warning")
@@ -202,7 +214,7 @@ class InspectorPage(Page[Batch]):
         if len(self._range) == 2:
             self.dismiss(Batch(None, [], (self._range[0], self._range[1])))
         elif self._marks:
-            self.dismiss(Batch(self._edit, self._marked("pin")))
+            self.dismiss(Batch(self._edit, self._marked("pin"), switched_off=self._marked("off")))
         else:
             self.action_view()
 
@@ -251,6 +263,10 @@ class InspectorPage(Page[Batch]):
             parts.append(str(self._editing.quote(edit)))
         if pins := self._marked("pin"):
             parts.append(f"Pins {plural(len(pins), 'item')}.")
+        if tools := self._marked("off"):
+            parts.append(
+                f"Switches off {plural(len(tools), 'tool')}, {short_count(sum(t.tokens for t in tools))} tokens."
+            )
         dead = [item.tokens for item in self._reading.report.items if item.id in self._dead]
         idle = f"Dead weight: {short_count(sum(dead))} tokens in {plural(len(dead), 'item')}." if dead else ""
         self._batch.show(Text(" ".join(parts), WARNING) if parts else Text(idle or self._reading.report.totals, MUTED))
@@ -262,6 +278,7 @@ class InspectorPage(Page[Batch]):
         age = short_duration(self._reading.now - item.at) if item.at else ""
         figures = f"{item.tokens / self._total:6.0%}{age:>5}{cents:>7}  "
         tag = "elided" if item.original else self._dead.get(item.id, "")
+        tag = "never used" if item.tool in self._reading.report.unused_tools else tag
         return Text.assemble(
             _MARKS["range" if in_range else self._marks.get(item, "")],
             " ",

@@ -1,6 +1,6 @@
 """A list that narrows as the user types, with a preview."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Generic, TypeVar
 
@@ -12,6 +12,7 @@ from textual.containers import Container
 from textual.widgets import Input
 
 from sessiontui.errors import UserError
+from sessiontui.text import printable
 from sessiontui.ui.entries import Plain
 from sessiontui.ui.palette import MUTED
 from sessiontui.ui.screens.base import Page, keys, title
@@ -32,6 +33,7 @@ class Listing(Generic[T]):
     query: str = ""
     placeholder: str = "Type to search"
     more_keys: str = ""
+    change: Callable[[T], Awaitable[None]] | None = None  # with it, an action keeps the page open
 
 
 class PickerPage(Page[tuple[str, T]]):
@@ -79,7 +81,10 @@ class PickerPage(Page[tuple[str, T]]):
     def on_key(self, event: events.Key) -> None:
         if event.key in self._listing.actions and self.rows.current is not None:
             event.stop()
-            self.dismiss((event.key, self.rows.current))
+            if self._listing.change:
+                self.run_worker(self._change(self._listing.change, self.rows.current), exclusive=True)
+            else:
+                self.dismiss((event.key, self.rows.current))
 
     def search_again(self) -> None:
         self._search(self.query_one(Input).value)
@@ -89,6 +94,15 @@ class PickerPage(Page[tuple[str, T]]):
 
     def action_page(self, pages: int) -> None:
         self.preview.scroll_pages(pages)
+
+    async def _change(self, change: Callable[[T], Awaitable[None]], value: T) -> None:
+        try:
+            await change(value)
+        except UserError as error:
+            self.notify(printable(str(error)), severity="error", markup=False)
+        index = self.rows.index
+        self.search_again()
+        self.rows.action_move(index)
 
     def _search(self, query: str) -> None:
         self.rows.empty = "Nothing matches." if query.strip() else self._listing.empty

@@ -74,7 +74,7 @@ class PinDialog(Dialog[Pin]):
 
     def on_text_area_changed(self) -> None:
         """The offered rule follows the text until the user changes the rule."""
-        if not self._old and self._guard.value == self._offered and self._conversation.window.opened.tools:
+        if not self._old and self._guard.value == self._offered and self._conversation.window.mode != "chat":
             self._guard.value = self._offered = suggest_guard(self._text.text[:2000])
 
     def action_new_line(self) -> None:

@@ -16,6 +16,7 @@ from sessiontui.handoff.library import Summary
 from sessiontui.text import plural, printable
 from sessiontui.ui.entries import Diff, Plain, Prose, chunks
 from sessiontui.ui.external_editor import open_in_editor
+from sessiontui.ui.keys import way_to
 from sessiontui.ui.palette import MUTED
 from sessiontui.ui.screens.picker import Listing, PickerPage
 from sessiontui.ui.screens.viewer import ViewerPage
@@ -47,7 +48,7 @@ class SummariesPage(PickerPage[Summary]):
                 lambda query: library.search(self._saved, query),
                 self._row,
                 self._preview,
-                "No summaries yet. ^n writes one at the end of a task.",
+                f"No summaries yet. {way_to('handoff')} writes one at the end of a task.",
                 {"enter": "continue from it", "ctrl+o": "its session"},
                 query,
                 "Search; or branch:main, status:open, after:2027-01",

@@ -1,0 +1,73 @@
+"""Commands about subagents and MCP servers."""
+
+from typing import get_args
+
+from sessiontui.agent.conversation import Conversation
+from sessiontui.agent.specialists import FOLDER, specialists
+from sessiontui.config import config_dir
+from sessiontui.errors import UserError
+from sessiontui.journal.events import Delegated
+from sessiontui.session import records
+from sessiontui.session.mcp_listing import NO_SERVERS, mcp_rows
+from sessiontui.session.session import Session
+from sessiontui.text import dollars, short_count
+from sessiontui.tools.mcp.settings import Use
+from sessiontui.window.window import Window
+
+USES: tuple[Use, ...] = get_args(Use)
+
+
+async def agents(session: Session, argument: str) -> str:
+    conversation = session.conversation
+    runs = conversation.state.subagents
+    if argument:
+        if not argument.isdecimal() or not 0 < int(argument) <= len(runs):
+            raise UserError("Give the number of a subagent that /agents lists.")
+        return transcript(conversation, runs[int(argument) - 1])
+    lines = [f"{number}. {run.specialist}: {run.label} ({outcome(run)})" for number, run in enumerate(runs, 1)]
+    return "\n".join([*(lines or ["No subagent has run in this session."]), "", roster(conversation)])
+
+
+def outcome(run: Delegated) -> str:
+    return f"{run.ending}, {short_count(run.kept_out)} kept out" + f", {dollars(run.cost)}" * (run.cost != 0)
+
+
+def transcript(conversation: Conversation, run: Delegated) -> str:
+    services = conversation.services
+    if not (entries := services.store.entries(run.session)):
+        raise UserError("That subagent's transcript has been deleted.")
+    return records.as_markdown(Window(entries), f"Subagent {run.session}", services.secrets)
+
+
+def roster(conversation: Conversation) -> str:
+    lines = [
+        f"{name}: {', '.join(one.tools)}; {one.seconds:g} s, {short_count(one.tokens)} tokens, {dollars(one.usd)}"
+        for name, one in specialists(conversation.services.project, conversation.warn_once).items()
+    ]
+    return "\n  ".join([f"Specialists (add yours as NAME.toml in {config_dir() / FOLDER}):", *lines])
+
+
+async def mcp(session: Session, argument: str) -> str:
+    await session.start_servers()
+    if argument:
+        use, _, typed = argument.partition(" ")
+        if not (chosen := next((known for known in USES if known == use.lower()), None)):
+            raise UserError(f"Use /mcp {' | '.join(USES)} NAME.")
+        await choose(session, _named(session.conversation, typed.strip()), chosen)
+    return "\n".join(map(str, mcp_rows(session.conversation))) or NO_SERVERS
+
+
+async def choose(session: Session, name: str, use: Use) -> None:
+    """It stops calls at once. The schemas follow with the next message, which names the price of that."""
+    session.services.mcp.choose(name, use)
+    await session.start_servers()
+
+
+def _named(conversation: Conversation, typed: str) -> str:
+    """By a server's name, a tool's, or both as a rule has them."""
+    rows, wanted = mcp_rows(conversation), typed.lower()
+    found = [row.name for row in rows if row.is_server and row.label.lower().startswith(f"{wanted}:")]
+    found = found or [row.name for row in rows if f"__{row.name.lower()}".endswith(f"__{wanted}")]
+    if len(found) != 1:
+        raise UserError(f"Say which: {', '.join(found)}" if found else f"There is no MCP server or tool {typed!r}.")
+    return found[0]

@@ -1,0 +1,95 @@
+"""All MCP servers of a run: which are started, and which of their tools a window is offered."""
+
+import asyncio
+from contextlib import suppress
+
+from sessiontui.config import Config, load_settings, save_settings
+from sessiontui.errors import UserError
+from sessiontui.journal.events import Block
+from sessiontui.tools.mcp.connection import Connection
+from sessiontui.tools.mcp.settings import Choices, Use, choices_path, trusted_project_servers
+from sessiontui.workspace.project import Project
+
+_PATIENCE = 15  # seconds that a message waits for a server to start
+
+
+class Servers:
+    def __init__(self, project: Project) -> None:
+        self.connections: list[Connection] = []
+        self.choices = load_settings(choices_path(project), Choices)
+        self._project = project
+        self._syncing = asyncio.Lock()
+
+    @property
+    def starting(self) -> list[Connection]:
+        return [server for server in self._in_use if not server.settled.is_set()]
+
+    async def follow(self, config: Config) -> None:
+        """Start and stop servers to match the settings as they are now, without waiting for any to answer."""
+        async with self._syncing:
+            wanted = trusted_project_servers(self._project) | config.mcp
+            self.choices = load_settings(choices_path(self._project), Choices)
+            before = self.connections
+            kept = {server.name: server for server in before if wanted.get(server.name) == server.settings}
+            root = self._project.root
+            self.connections = [kept.get(name) or Connection(name, wanted[name], root) for name in sorted(wanted)]
+            await asyncio.gather(*(server.stop() for server in before if server not in self._in_use))
+            for server in self._in_use:
+                server.start()
+
+    async def wait(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE):
+                for server in self.starting:
+                    await server.settled.wait()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(server.stop() for server in self.connections))
+
+    def use_of(self, server: Connection, tool: str = "") -> Use:
+        whole = self.choices.use.get(server.rule_name, "on")
+        return "off" if whole == "off" else self.choices.use.get(tool, whole)
+
+    def choose(self, name: str, use: Use) -> None:
+        """A choice for a server replaces those for its tools."""
+        self.choices = load_settings(choices_path(self._project), Choices)
+        others = {other: choice for other, choice in self.choices.use.items() if not other.startswith(f"{name}__")}
+        self.choices.use = others | {name: use}
+        save_settings(choices_path(self._project), self.choices)
+
+    def note_call(self, tool: str) -> None:
+        if tool not in self.choices.called:
+            self.choices = load_settings(choices_path(self._project), Choices)
+            self.choices.called.append(tool)
+            save_settings(choices_path(self._project), self.choices)
+
+    def schemas(self, present: list[Block]) -> list[Block]:
+        """For the main window. A server that is down keeps those that are `present` there, and so the cache."""
+        return [
+            schema
+            for server in self.connections
+            for schema in (present if server.schemas is None else server.schemas)
+            if server.offers(schema["name"]) and self.use_of(server, schema["name"]) == "on"
+        ]
+
+    def schemas_named(self, name: str) -> list[Block]:
+        """For a specialist, which names a server or a tool as a rule does."""
+        return [
+            schema
+            for server in self.connections
+            for schema in server.schemas or []
+            if name.lower() in (server.rule_name.lower(), schema["name"].lower())
+            and self.use_of(server, schema["name"]) != "off"
+        ]
+
+    def serving(self, tool: str, *, by_specialist: bool) -> Connection:
+        """A window may still list a tool that the user has since taken away."""
+        server = next((server for server in self.connections if server.offers(tool)), None)
+        use = self.use_of(server, tool) if server else "off"
+        if server is None or use == "off" or (use == "specialists" and not by_specialist):
+            raise UserError(f"The user has switched {tool} off" + ", except for specialists" * (use != "off") + ".")
+        return server
+
+    @property
+    def _in_use(self) -> list[Connection]:
+        return [server for server in self.connections if self.use_of(server) != "off"]

@@ -1,0 +1,78 @@
+"""Which MCP servers there are, and what the user has chosen about them in one project."""
+
+import os
+import re
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, field
+
+from sessiontui.config import McpServer, Settings
+from sessiontui.errors import UserError
+from sessiontui.files import read_document
+from sessiontui.workspace.project import Project
+from sessiontui.workspace.trust import fingerprint, load_trust, trust_path
+
+PROJECT_FILE = ".mcp.json"
+Use = Literal["on", "specialists", "off"]
+
+
+class Choices(Settings):
+    use: dict[str, Use] = field(default_factory=dict)  # by the name that a rule gives a server or a tool
+    called: list[str] = field(default_factory=list)
+
+
+class _Listed(Struct):
+    """A server as other clients write it. Their other keys are ignored."""
+
+    command: str = ""
+    args: list[str] = []
+    env: dict[str, str] = {}
+    url: str = ""
+    headers: dict[str, str] = {}
+    disabled: bool = False
+
+
+class _ProjectFile(Struct, rename="camel"):
+    mcp_servers: dict[str, _Listed]
+
+
+def choices_path(project: Project) -> Path:
+    return trust_path(project).with_suffix(".mcp.toml")
+
+
+def project_file(project: Project) -> str:
+    path = project.root / PROJECT_FILE
+    return read_document(path).strip() if path.is_file() else ""
+
+
+def project_file_id(text: str) -> str:
+    return fingerprint(PROJECT_FILE, text)
+
+
+def parse_project_file(text: str) -> dict[str, McpServer]:
+    try:
+        listed = msgspec.json.decode(text, type=_ProjectFile).mcp_servers
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise UserError(f"{PROJECT_FILE}: {error}") from None
+    return {name: McpServer(s.command, s.args, s.env, s.url, s.headers) for name, s in listed.items() if not s.disabled}
+
+
+def trusted_project_servers(project: Project) -> dict[str, McpServer]:
+    accepted = load_trust(project).accepted
+    text = project_file(project) if accepted else ""
+    return parse_project_file(text) if project_file_id(text) in accepted else {}
+
+
+def expanded(text: str) -> str:
+    """With `${NAME}` and `${NAME:-default}` taken from the environment, apart from our own credentials."""
+
+    def value(match: re.Match[str]) -> str:
+        if match[1].upper().startswith("ANTHROPIC_"):
+            raise UserError(f"{match[1]} is never passed to a tool")
+        if (found := os.environ.get(match[1]) or match[2]) is None:
+            raise UserError(f"{match[1]} is not set")
+        return found
+
+    return re.sub(r"\$\{(\w+)(?::-([^}]*))?\}", value, text)

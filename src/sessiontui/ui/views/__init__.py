@@ -1,0 +1,1 @@
+from sessiontui.ui.views.table import VIEWS as VIEWS

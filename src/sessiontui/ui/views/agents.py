@@ -1,0 +1,58 @@
+"""The screens of subagents and MCP servers."""
+
+from typing import TYPE_CHECKING
+
+from sessiontui.commands import agents
+from sessiontui.journal.events import Delegated
+from sessiontui.session.mcp_listing import NO_SERVERS, McpRow, mcp_rows
+from sessiontui.text import short_count
+from sessiontui.ui.entries import Plain, Prose, chunks
+from sessiontui.ui.palette import MUTED
+from sessiontui.ui.screens.picker import Listing, PickerPage
+from sessiontui.ui.screens.viewer import ViewerPage
+from sessiontui.ui.widgets.line_view import Entry
+
+if TYPE_CHECKING:
+    from sessiontui.ui.controller import Controller
+
+
+async def browse_subagents(ui: "Controller") -> str:
+    conversation = ui.session.conversation
+    if not (runs := conversation.state.subagents):
+        return await agents.agents(ui.session, "")
+
+    def preview(run: Delegated) -> list[Entry]:
+        return [Plain(agents.outcome(run), MUTED), *chunks(agents.transcript(conversation, run))]
+
+    listing: Listing[Delegated] = Listing(
+        "Subagents",
+        lambda query: [run for run in reversed(runs) if query.casefold() in f"{run.specialist} {run.label}".casefold()],
+        lambda run: (f"{short_count(run.kept_out):>6} {run.specialist}", run.label),
+        preview,
+        "",
+        {"enter": "read it all"},
+    )
+    if chosen := await PickerPage(listing).answer(ui.app):
+        await ViewerPage(chosen[1].label, preview(chosen[1])).answer(ui.app)
+    return ""
+
+
+async def browse_servers(ui: "Controller") -> str:
+    session = ui.session
+    if not session.services.mcp.connections:
+        await session.start_servers()
+
+    async def switch(row: McpRow) -> None:
+        await agents.choose(session, row.name, agents.USES[(agents.USES.index(row.use) + 1) % len(agents.USES)])
+
+    listing: Listing[McpRow] = Listing(
+        "MCP servers and tools, with the tokens of their schemas",
+        lambda query: [row for row in mcp_rows(session.conversation) if query.casefold() in row.name.casefold()],
+        lambda row: (row.figures, row.name_in_list),
+        lambda row: [Plain(row.name, MUTED), Prose(row.detail, is_spaced=True)],
+        NO_SERVERS,
+        {"enter": "on, specialists only, off"},
+        change=switch,
+    )
+    await PickerPage(listing).answer(ui.app)
+    return ""
