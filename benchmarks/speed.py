@@ -1,4 +1,4 @@
-"""Times each feature through the TUI and the CLI, on a usual input and a large one."""
+"""Times each feature through the TUI and the CLI, on a usual input and a large one. `race` has the rest."""
 
 import asyncio
 import json
@@ -7,7 +7,7 @@ import subprocess
 import sysconfig
 import time
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 
 from benchmarks.harness import scratch
 from benchmarks.terminal import COMMAND, Terminal
@@ -19,8 +19,6 @@ from tests.support import DATA, User, configure, summarising
 
 # Real text that nothing was tuned on: Python's own library.
 LIBRARY = "".join(path.read_text("utf-8") for path in sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")))
-PARAGRAPH = "The **cache** keeps a `prefix`, so that each request pays only for what is new since the last one. " * 3
-REPLY = f"## Part\n\n{PARAGRAPH}\n\n- one item\n- another item\n\n```python\n{LIBRARY[50_000:50_600]}\n```\n\n" * 25
 
 
 def show(name, *values):
@@ -59,43 +57,17 @@ def cli(project, *arguments, runs=3):
     return f"{median(times):.2f} s"
 
 
-def first_echo(project):
+def time_to_meter(project):
     with Terminal(project, "-c") as terminal:
-        terminal.wait_for("\x1b[?1049h")
-        terminal.wait_for("ж", "ж")
-        echoed = time.perf_counter() - terminal.started
-        terminal.wait_for("budget")
-        return echoed, time.perf_counter() - terminal.started
+        return terminal.wait_for("budget")
 
 
-def tui_figures(api, project):
-    starts = [first_echo(project) for _ in range(3)]
-    yield "TUI: first key echoed", f"{median(echo for echo, _ in starts):.2f} s"
-    yield "TUI: history and meter shown", f"{median(ready for _, ready in starts):.2f} s"
+def tui_figures(project):
+    yield "TUI: history and meter shown", f"{median(time_to_meter(project) for _ in range(3)):.2f} s"
     with Terminal(project, "-c") as terminal:
         terminal.wait_for("budget")
         terminal.rest(3)
-        api.script(*[Reply(REPLY[:24_000] + "\n\nFINIS", chunk=12, delay=0.005)] * 2)
-        before = terminal.cpu
-        terminal.wait_for("FINIS", "go\r")
-        yield "TUI: CPU for a 24 KB reply in 2,000 chunks", f"{terminal.cpu - before:.2f} s"
-        yield "TUI: memory after it", f"{terminal.megabytes:.0f} MB"
-        terminal.wait_for("Replying", "go\r")
-        echoes = []
-        for number in range(60):
-            terminal.rest(0.09)
-            echoes.append(terminal.wait_for(key := chr(0x100 + number), key) * 1000)
-        yield (
-            "TUI: key echo while streaming, median and p95",
-            f"{median(echoes):.0f}, {quantiles(echoes, n=20)[-1]:.0f} ms",
-        )
-        terminal.wait_for("FINIS", "\x03")
-        terminal.rest(2)
-        before = terminal.cpu
-        terminal.rest(10)
-        yield "TUI: idle CPU", f"{(terminal.cpu - before) * 10:.1f}%"
         for name, key, sign in (
-            ("inspector", "\x0f", "by size"),
             ("summaries", "\x13", "Body"),
             ("compaction review", "\x12", "Before"),
         ):
@@ -150,7 +122,7 @@ def figures(messages, summaries, transcript_megabytes):
             body = f"# Task {number}\n\nBody. {excerpt(random.Random(number), 2500)}"
             (folder / f"2027-01-01-{number}.md").write_text(f'+++\nformat = 1\ntask = "{number}"\n+++\n{body}')
         fill(project, messages, output_length=400)
-        yield from tui_figures(api, project)
+        yield from tui_figures(project)
         yield "CLI: --help", cli(project, "--help")
         yield "CLI: summaries QUERY", cli(project, "summaries", "socket")
         yield "CLI: inspect", cli(project, "inspect")

@@ -1,4 +1,4 @@
-"""How each client is set up, started and recognised. Each reads the user's message from stdin."""
+"""How each client is set up, started and recognised. Headless, each reads the user's message from stdin."""
 
 import json
 import sys
@@ -40,14 +40,21 @@ class Client:
         """Writes its settings, and returns what it needs in the environment."""
         return {}
 
-    def command(self, stage: Stage) -> list[str]:
+    def interactive(self, stage: Stage) -> list[str]:
         raise NotImplementedError
+
+    def command(self, stage: Stage) -> list[str]:
+        """For one turn without the UI."""
+        return [*self.interactive(stage), "-p"]
 
 
 class Sessiontui(Client):
     name = "sessiontui"
     summary_phrase = "Pause the work"
     is_peer = False
+
+    def interactive(self, stage: Stage) -> list[str]:
+        return [str(Path(sys.executable).with_name("sessiontui")), "--model", MODEL]
 
     def command(self, stage: Stage) -> list[str]:
         return [sys.executable, "-P", str(Path(__file__).with_name("launcher.py")), str(stage.clock_file), MODEL]
@@ -69,8 +76,8 @@ class ClaudeCode(Client):
         _write_json(stage.home / ".claude.json", onboarded)
         return {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
 
-    def command(self, stage: Stage) -> list[str]:
-        return [str(stage.programs / "claude"), "--allowedTools", "Bash", "--model", MODEL, "-p"]
+    def interactive(self, stage: Stage) -> list[str]:
+        return [str(stage.programs / "claude"), "--allowedTools", "Bash", "--model", MODEL]
 
 
 class Pi(Client):
@@ -82,9 +89,9 @@ class Pi(Client):
         _write_json(stage.home / ".pi/agent/models.json", {"providers": {"anthropic": {"baseUrl": stage.url}}})
         return {"PI_OFFLINE": "1"}
 
-    def command(self, stage: Stage) -> list[str]:
+    def interactive(self, stage: Stage) -> list[str]:
         node, pi = stage.programs / "node", stage.programs / "pi"
-        return [str(node), str(pi), "--provider", "anthropic", "--model", MODEL, "-p"]
+        return [str(node), str(pi), "--provider", "anthropic", "--model", MODEL]
 
 
 CLIENTS = (Sessiontui(), ClaudeCode(), ClaudeCode(one_hour=True), Pi(), Pi(one_hour=True))
