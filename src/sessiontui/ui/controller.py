@@ -4,8 +4,6 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
-from textual.timer import Timer
-
 from sessiontui.agent import frontend as core
 from sessiontui.agent.notes import update_notes
 from sessiontui.commands.table import dispatch, parse_command
@@ -27,12 +25,13 @@ from sessiontui.ui.screens.pins import PinDialog
 from sessiontui.ui.screens.question import QuestionDialog
 from sessiontui.ui.screens.review import ReviewPage
 from sessiontui.ui.themed_app import ThemedApp
+from sessiontui.ui.throttle import Throttle
 from sessiontui.ui.views import VIEWS
 from sessiontui.workspace import git
 from sessiontui.workspace.project_config import effective_config
 
 _TYPING_PAUSE = 1.0  # seconds
-_FRAME = 0.1  # seconds from the end of one streaming frame to the next
+_FRAME = 0.085  # seconds from the end of one streaming frame to the next
 _WELCOME = "Type a message to begin. The meter shows what each request carries, and {} lists the commands."
 
 
@@ -42,7 +41,7 @@ class Controller:
         self.app = app
         self.screen = screen
         self._is_live = False
-        self._frame: Timer | None = None
+        self._frames = Throttle(self._draw_frame, _FRAME)
         self._rolled_over: object = None
         self._files: list[str] = []
         self._feed = Feed(screen.transcript)
@@ -62,6 +61,7 @@ class Controller:
 
     async def close(self) -> None:
         self._is_live = False
+        self._frames.cancel()
         await self.session.close()
 
     def submit(self, text: str) -> None:
@@ -92,7 +92,7 @@ class Controller:
         match update:
             case core.Delta(block_type, text):
                 self._feed.stream(block_type, text)
-                self._frame = self._frame or self.screen.set_timer(_FRAME, self._draw_frame)
+                self._frames.ask()
                 return
             case core.StreamStarted():
                 self._feed.restart_stream()
@@ -183,7 +183,7 @@ class Controller:
         return ""
 
     def tick(self) -> None:
-        self.dashboard.refresh()
+        self.dashboard.keep_up()
         conversation = self.session.conversation
         if conversation.cache.is_expiring(conversation.now):
             self._run(self._tend_cache)
@@ -197,10 +197,9 @@ class Controller:
 
     def _draw_frame(self) -> None:
         self._feed.flush()
-        self._frame = None
         if self.session.conversation.window.in_flight:
             self.dashboard.activity = "Replying"
-        self.dashboard.refresh_soon()
+        self.dashboard.keep_up()
 
     async def _pause_in_typing(self) -> None:
         prompt = self.screen.prompt

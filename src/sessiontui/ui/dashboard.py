@@ -1,5 +1,6 @@
 """Everything around the transcript: header, meter, warnings and key hints. None of it ever takes the focus."""
 
+import time
 from collections import Counter
 
 from rich.text import Text
@@ -20,6 +21,7 @@ from sessiontui.ui.widgets import transcript
 from sessiontui.ui.widgets.readout import key_hints
 
 _DELAY = 0.3
+_FRESH_FOR = 0.45  # seconds
 _COMMAND_FOR = {"keep warm": "warm", "compact": "compact", "hand off": "handoff", "let it lapse": "lapse"}
 _SHORT_NAMES = {"keep warm": "warm", "let it lapse": "lapse"}
 
@@ -33,6 +35,7 @@ class Dashboard:
         self._session = session
         self._feed = feed
         self._is_due = False
+        self._drawn_at = 0.0
         self._draft = ("", 0)
 
     def refresh_soon(self) -> None:
@@ -40,8 +43,13 @@ class Dashboard:
             self._is_due = True
             self._screen.set_timer(_DELAY, self.refresh)
 
+    def keep_up(self) -> None:
+        """Refresh along with a paint that is due anyway, unless that was just done."""
+        if time.monotonic() - self._drawn_at > _FRESH_FOR:
+            self.refresh()
+
     def refresh(self) -> None:
-        self._is_due = False
+        self._is_due, self._drawn_at = False, time.monotonic()
         screen, session = self._screen, self._session
         conversation = session.conversation
         incoming = self._feed.streamed + Counter({Category.USER: self._draft_tokens()})

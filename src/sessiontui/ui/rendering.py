@@ -1,14 +1,15 @@
 """Text, diffs and Markdown as terminal lines. Nothing that comes in is ever read as markup or as a control code."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import groupby
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown
 from rich.segment import Segment
-from rich.style import Style
 from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.text import Text
 from textual.strip import Strip
@@ -26,20 +27,33 @@ class _Heading(Heading):
     LEVEL_ALIGN = {}  # noqa: RUF012
 
 
-class _CodeTheme(ANSISyntaxTheme):
-    def __init__(self) -> None:
-        super().__init__(
-            {tuple(token.split(".")): palette.style(name) for token, name in palette.SYNTAX_STYLES.items()}
-        )
-
-    def get_background_style(self) -> Style:
-        return palette.style("surface")
-
-
 class _Code(CodeBlock):
+    """Rich's `Syntax` takes ten times as long, which is most of a frame while code streams."""
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        code = str(self.text).removesuffix("\n")
-        yield Syntax(code, self.lexer_name, theme=_CodeTheme(), word_wrap=True, padding=(0, 1))
+        theme, paper, width = _code_theme(palette.version), palette.style("surface"), max(1, options.max_width - 2)
+        tokens = _lexer(self.lexer_name).get_tokens(self.text.plain.removesuffix("\n") + "\n")
+        segments = (Segment(text, paper + theme.get_style_for_token(token)) for token, text in tokens)
+        for line in Segment.split_lines(Segment.simplify(segments)):
+            rows = [line]
+            if Segment.get_line_length(line) > width:
+                wrapped = Text.assemble(*((part.text, part.style or "") for part in line)).wrap(console, width)
+                rows = [list(row.render(console)) for row in wrapped]
+            for row in rows:
+                yield Segment(" ", paper)
+                yield from Segment.adjust_line_length(row, width + 1, paper)
+                yield Segment.line()
+
+
+@lru_cache(maxsize=1)
+def _code_theme(palette_version: int) -> ANSISyntaxTheme:
+    return ANSISyntaxTheme({tuple(token.split(".")): palette.style(name) for token, name in palette.SYNTAX_STYLES.items()})
+
+
+@lru_cache(maxsize=32)
+def _lexer(name: str) -> Any:
+    syntax = Syntax("", name)
+    return syntax.lexer or syntax.default_lexer
 
 
 class _Markdown(Markdown):

@@ -1,9 +1,12 @@
 """What both apps share: the stylesheet, and the theme, which follows its file and the config as they are saved."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
+import textual.screen
 from textual.app import App
+from textual.filter import LineFilter
 
 from sessiontui.config import Config, config_path, load_settings
 from sessiontui.errors import UserError
@@ -12,6 +15,8 @@ from sessiontui.ui import palette
 from sessiontui.ui.themes import DEFAULT_THEME, Theme, load_theme, own_theme_path, own_themes_dir, shipped_theme
 
 _PROBLEM_SECONDS = 15
+# After a paint Textual holds the next one back for up to two periods, and with it the echo of a key.
+textual.screen.UPDATE_PERIOD = 1 / 500  # type: ignore[misc]
 
 
 class ThemedApp(App[str]):
@@ -35,6 +40,9 @@ class ThemedApp(App[str]):
     async def on_ready(self) -> None:
         self.report_problems([])
         self.set_interval(1, self.each_second)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return super().get_line_filters() if self.no_color else ()  # themes have no ANSI colours to convert
 
     def each_second(self) -> None:
         # Three `stat` calls on a timer that runs anyway cost less than a watcher's thread.

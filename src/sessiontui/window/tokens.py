@@ -32,7 +32,10 @@ def encoding() -> "Encoding":
 
     words = gzip.decompress(files("sessiontui.window").joinpath("cl100k_base.tiktoken.gz").read_bytes()).split()
     ranks = dict(zip(map(binascii.a2b_base64, words[::2]), map(int, words[1::2]), strict=True))
-    return tiktoken.Encoding("cl100k_base", pat_str=_CL100K_SPLIT, mergeable_ranks=ranks, special_tokens={})
+    del words
+    made = tiktoken.Encoding("cl100k_base", pat_str=_CL100K_SPLIT, mergeable_ranks=ranks, special_tokens={})
+    ranks.clear()  # 15 MB that tiktoken has copied, and would keep only to be pickled
+    return made
 
 
 def count_cl100k(text: str) -> int:

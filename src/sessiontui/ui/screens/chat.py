@@ -5,17 +5,17 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
 from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Input
 
 from sessiontui.ui.widgets.prompt import Completions, Prompt
 from sessiontui.ui.widgets.readout import Readout
+from sessiontui.ui.widgets.still import Still
 from sessiontui.ui.widgets.transcript import Transcript
 
 
-class ChatScreen(Screen[None]):
+class ChatScreen(Still, Screen[None]):
     AUTO_FOCUS = "Prompt"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "escape", priority=True),
@@ -40,16 +40,9 @@ class ChatScreen(Screen[None]):
         self._finder: Input | None = None
 
     def compose(self) -> ComposeResult:
-        with Horizontal():
-            with Vertical():
-                yield self.header
-                yield self.bar
-                yield self.transcript
-                yield self.status
-                yield self.prompt.completions
-                yield self.prompt
-            yield self.panel
-        yield self.keys
+        # Docked rather than nested: each container would be drawn, unseen, at every paint.
+        yield from (self.header, self.bar, self.transcript, self.status, self.prompt.completions, self.prompt)
+        yield from (self.keys, self.panel)
 
     async def action_find(self, text: str = "") -> None:
         if self._finder is None:

@@ -6,7 +6,7 @@ Its position is an entry and a line within it, so the heights of the others are 
 import re
 from collections import OrderedDict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -51,7 +51,7 @@ class Entry:
 class _Look(NamedTuple):
     """All that decides how one row is drawn."""
 
-    y: int  # as selections count it
+    place: Place
     segments: tuple[Segment, ...]
     width: int
     left: str
@@ -98,12 +98,20 @@ class LineView(Widget):
         # A row that only scrolled is the same object, with Textual's caches on it still warm.
         self._rows = {look: known[look] if look in known else _row(look, style) for look in looks}
         self._strips = list(self._rows.values())
-        changed = [y for y in range(height) if list(map(id, old[y : y + 1])) != list(map(id, self._strips[y : y + 1]))]
+        changed = [y for y, (before, now) in enumerate(zip_longest(old[:height], self._strips)) if before is not now]
         if changed:
             self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
 
     def render_line(self, y: int) -> Strip:
-        return self._strips[y] if y < len(self._strips) else Strip.blank(self.size.width, self.rich_style)
+        if y >= len(self._strips):
+            return Strip.blank(self.size.width, self.rich_style)
+        index, line = self._places[y]
+        return self._strips[y].apply_offsets(0, index * _STRIDE + line)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Rows that fill the view need no border, nor the offsets that only the mouse asks for."""
+        is_filled = crop == (0, 0, self._text_width + self._margin + 2, len(self._strips)) and not any(self.gutter)
+        return self._strips if is_filled and not self.app.no_color else super().render_lines(crop)
 
     def scroll_lines(self, lines: int) -> None:
         if self._places:
@@ -214,7 +222,7 @@ class LineView(Widget):
         for row, (index, line) in enumerate(self._places):
             entry, y = self.entries[index], index * _STRIDE + line
             yield _Look(
-                y,
+                (index, line),
                 tuple(self._lines(index)[line]),
                 width,
                 "▌" if index == self.cursor and line >= entry.is_spaced else " ",
@@ -234,19 +242,18 @@ class LineView(Widget):
 
 
 def _row(look: _Look, base: Style) -> Strip:
-    text = Strip(look.segments)
-    row = Strip(
-        [
-            Segment(look.left, palette.style(palette.ACCENT)),
-            *text.adjust_cell_length(look.width, Style()),
-            Segment(look.margin + look.right, palette.style(palette.MUTED)),
-        ]
+    segments = (
+        Segment(look.left, palette.style(palette.ACCENT)),
+        *Segment.adjust_line_length(list(look.segments), look.width),
+        Segment(look.margin + look.right, palette.style(palette.MUTED)),
     )
+    row = Strip(Segment.apply_style(segments, base), look.width + len(look.margin) + 2)
     for match in re.finditer(re.escape(look.sought), row.text, re.I) if look.sought else ():
         row = _restyled(row, *match.span(), palette.FOUND)
     if span := look.selected:
-        row = _restyled(row, span[0], len(text.text) + 1 if span[1] < 0 else span[1], palette.HIGHLIGHT)
-    return row.apply_style(base).apply_offsets(0, look.y)
+        end = sum(len(part.text) for part in look.segments) + 1 if span[1] < 0 else span[1]
+        row = _restyled(row, span[0], end, palette.HIGHLIGHT)
+    return row
 
 
 def _restyled(strip: Strip, start: int, end: int, style: str) -> Strip:

@@ -3,13 +3,13 @@
 from rich.text import Text
 from textual.geometry import Region, Size
 from textual.strip import Strip
-from textual.widget import Widget
 
 from sessiontui.text import printable
 from sessiontui.ui import palette
+from sessiontui.ui.widgets.still import Still
 
 
-class Readout(Widget):
+class Readout(Still):
     ALLOW_SELECT = False
     DEFAULT_CSS = "Readout { height: auto; }"
 
