@@ -7,7 +7,9 @@ import asyncio
 import gc
 import json
 import sys
+import time
 
+import textual.screen
 from rich.segment import Segment
 from textual.app import App
 from textual.strip import Strip
@@ -22,11 +24,13 @@ class Tail(Widget):
     def draw(self):
         width, height = self.size
         source = self.text[-width * height :].split("\n")
-        self.lines = [line[at : at + width] for line in source for at in range(0, len(line) or 1, width)][-height:]
+        lines = [line[at : at + width] for line in source for at in range(0, len(line) or 1, width)]
+        style = self.rich_style
+        self.lines = [Strip([Segment(line.ljust(width), style)], width) for line in ([""] * height + lines)[-height:]]
         self.refresh()
 
-    def render_line(self, y):
-        return Strip([Segment("".join(self.lines[y : y + 1]).ljust(self.size.width), self.rich_style)])
+    def render_lines(self, crop):
+        return self.lines or [Strip.blank(crop.width)] * crop.height
 
 
 def make_client():
@@ -38,6 +42,9 @@ def make_client():
 
 class Floor(App):
     CSS = "Tail { height: 1fr; width: 94; } TextArea { height: 3; }"
+
+    def get_line_filters(self):
+        return ()
 
     def compose(self):
         yield Tail()
@@ -59,12 +66,16 @@ class Floor(App):
         stream = await client.post(
             "/v1/messages", content=content, cast_to=object, stream=True, stream_cls=stream_class
         )
-        tail.text, frames = "", self.set_interval(0.1, tail.draw)
+        tail.text, asked_at = "", time.monotonic()
         async for event in stream.raw_events(stream.response):
             tail.text += event.json().get("delta", {}).get("text", "")
-        frames.stop()
+            if time.monotonic() - asked_at > 0.002:  # all that had piled up is read
+                tail.draw()
+                await asyncio.sleep(0.085)
+            asked_at = time.monotonic()
         tail.draw()
 
 
 if __name__ == "__main__":
+    textual.screen.UPDATE_PERIOD = 1 / 500
     Floor().run()

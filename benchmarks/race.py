@@ -59,7 +59,7 @@ RUNNERS = (Runner(Sessiontui()), Runner(Sessiontui(), 10_000), Runner(ClaudeCode
 
 
 class RaceApi(FakeApi):
-    """Streams the reply once it is armed. Side requests, as for a session's title, get a word."""
+    """Streams the reply. Side requests, as for a session's title, get a word."""
 
     def __init__(self, client):
         super().__init__()
@@ -70,7 +70,7 @@ class RaceApi(FakeApi):
         return self._signer.read(flatten(body, model), model, "keep")
 
     def _answer(self, body):
-        if not self.last_word or (self._client.is_peer and not body.get("tools")):
+        if self._client.is_peer and not body.get("tools"):
             return "OK."
         return Reply(f"ЮЮ\n\n{REPLY}\n```\n\n{self.last_word}", chunk=12, delay=0.005)
 
@@ -146,7 +146,7 @@ def report(figures):
     ours = [runner for runner in medians if isinstance(runner.client, Sessiontui)]
     values = {runner.label: {row: ROWS[row][1].format(x) for row, x in its.items()} for runner, its in medians.items()}
     ratios = {
-        f"{own.label} / {peer.label}": {row: f"{medians[own][row] / x:.2f}" for row, x in theirs.items() if x}
+        f"{own.label} / {peer.label}": {row: f"{medians[own][row] / x:.2f}" for row, x in theirs.items() if x >= 0.01}
         for own in ours
         for peer, theirs in medians.items()
         if peer.client.is_peer

@@ -298,3 +298,35 @@ def test_streamed_markdown_ends_as_it_would_render_whole(step):
     for end in range(0, len(text), step):
         growing.lines(text[:end])
     assert [s.text.rstrip() for s in growing.lines(text)] == [s.text.rstrip() for s in markdown_lines(text, 40)]
+
+
+@pytest.mark.parametrize("size", [(80, 24), WIDE])
+async def test_the_countdown_runs_while_nothing_else_changes(project, clock, size):
+    async with running_app(project, clock, size) as ui:
+        await ui.send("hello")
+        await ui.sees("warm 60:00")
+        await until(lambda: not ui.app.controller.dashboard._is_due)
+        clock.time += 3
+        await ui.sees("warm 59:57")
+        clock.time += 3000
+        await ui.sees("warm 9:57")
+
+
+def test_long_code_lines_wrap_inside_their_block_and_lose_nothing():
+    source = "total = " + " + ".join(f"part_{number}" for number in range(30)) + "  # 合計 " + "x" * 70
+    lines = markdown_lines(f"```python\n{source}\n\n\tdone\n```\n\n```no-such-language\nplain\n```", 40)
+    assert {line.cell_length for line in lines} == {40, 0}
+    assert [line.text.rstrip() for line in lines[-4:]] == ["", "     done", "", " plain"]
+    assert "".join(line.text for line in lines[:-4]).replace(" ", "") == source.replace(" ", "")
+
+
+async def test_a_drag_selects_in_a_full_transcript(project, api, clock):
+    api.script("\n\n".join(f"Paragraph {number}." for number in range(40)))
+    async with running_app(project, clock) as ui:
+        await ui.send("hello")
+        await ui.sees("Paragraph 39.")
+        row = next(y for y, line in enumerate(ui.text.split("\n")) if "Paragraph 38." in line)
+        await ui.pilot.mouse_down(offset=(1, row))
+        await ui.pilot.hover(offset=(13, row))
+        await ui.pilot.mouse_up(offset=(13, row))
+        assert ui.app.screen.get_selected_text() == "Paragraph 38."

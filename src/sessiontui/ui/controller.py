@@ -183,7 +183,7 @@ class Controller:
         return ""
 
     def tick(self) -> None:
-        self.dashboard.keep_up()
+        self.dashboard.tick()
         conversation = self.session.conversation
         if conversation.cache.is_expiring(conversation.now):
             self._run(self._tend_cache)

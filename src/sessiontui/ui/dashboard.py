@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from dataclasses import replace
 
 from rich.text import Text
 
@@ -22,6 +23,7 @@ from sessiontui.ui.widgets.readout import key_hints
 
 _DELAY = 0.3
 _FRESH_FOR = 0.45  # seconds
+_LONGEST_UNCHECKED = 20  # seconds; a pin may have expired
 _COMMAND_FOR = {"keep warm": "warm", "compact": "compact", "hand off": "handoff", "let it lapse": "lapse"}
 _SHORT_NAMES = {"keep warm": "warm", "let it lapse": "lapse"}
 
@@ -36,12 +38,26 @@ class Dashboard:
         self._feed = feed
         self._is_due = False
         self._drawn_at = 0.0
+        self._reading: meter.Reading | None = None
+        self._countdown = ""
         self._draft = ("", 0)
 
     def refresh_soon(self) -> None:
         if not self._is_due:
             self._is_due = True
             self._screen.set_timer(_DELAY, self.refresh)
+
+    def tick(self) -> None:
+        """On most seconds only the cache's countdown moves, and it is written over rather than all worked out again."""
+        reading, now = self._reading, self._session.conversation.now
+        if reading and 0 <= now - reading.now < _LONGEST_UNCHECKED and not reading.report.cache.is_expiring(now):
+            status = meter.cache_status(replace(reading, now=now)).plain
+            if len(status) == len(self._countdown):
+                for readout in (self._screen.panel, self._screen.header):
+                    readout.overwrite(self._countdown, status)
+                self._countdown = status
+                return
+        self.keep_up()
 
     def keep_up(self) -> None:
         """Refresh along with a paint that is due anyway, unless that was just done."""
@@ -62,6 +78,7 @@ class Dashboard:
             incoming,
             session.keeper.is_keeping_warm,
         )
+        self._reading, self._countdown = reading, meter.cache_status(reading).plain
         if screen.panel.display:
             screen.panel.show(meter.panel(reading, screen.panel.size.width))
         else:

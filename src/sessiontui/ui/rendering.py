@@ -47,7 +47,9 @@ class _Code(CodeBlock):
 
 @lru_cache(maxsize=1)
 def _code_theme(palette_version: int) -> ANSISyntaxTheme:
-    return ANSISyntaxTheme({tuple(token.split(".")): palette.style(name) for token, name in palette.SYNTAX_STYLES.items()})
+    return ANSISyntaxTheme(
+        {tuple(token.split(".")): palette.style(name) for token, name in palette.SYNTAX_STYLES.items()}
+    )
 
 
 @lru_cache(maxsize=32)

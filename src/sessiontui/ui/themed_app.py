@@ -75,7 +75,10 @@ class ThemedApp(App[str]):
             self.console.push_theme(palette.use(theme, has_colour=not self.no_color))
             self.register_theme(for_stylesheets := palette.for_stylesheets(theme))
             self.set_reactive(App.theme, for_stylesheets.name)
-            self.mutate_reactive(App.theme)  # the name is the same each time
+            if self.is_running:
+                self.mutate_reactive(App.theme)  # the name is the same each time
+            else:
+                self.stylesheet.set_variables(self.get_css_variables())  # spares parsing the stylesheets twice
 
     def _apply_settings(self) -> None:
         self.problems = []

@@ -12,6 +12,7 @@ from textual.widgets import TextArea
 from sessiontui.text import printable
 from sessiontui.ui import palette
 from sessiontui.ui.widgets.rows import Rows
+from sessiontui.ui.widgets.still import Still
 
 _MOST_SHOWN = 7
 
@@ -43,7 +44,7 @@ class Completions(Rows[Completion], can_focus=False):
             self.show(completions)
 
 
-class Prompt(SafeTextArea):
+class Prompt(Still, SafeTextArea):
     @dataclass
     class Submitted(Message):
         text: str

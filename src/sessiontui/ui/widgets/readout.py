@@ -3,28 +3,37 @@
 from rich.text import Text
 from textual.geometry import Region, Size
 from textual.strip import Strip
+from textual.widget import Widget
 
 from sessiontui.text import printable
 from sessiontui.ui import palette
 from sessiontui.ui.widgets.still import Still
 
 
-class Readout(Still):
+class Readout(Still, Widget):
     ALLOW_SELECT = False
     DEFAULT_CSS = "Readout { height: auto; }"
 
     def __init__(self, text: Text | str = "", *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
-        self.content = _safe(text)
+        self._content = _split(text)
         self._width = 0
         self._strips: list[Strip] = []
         self._drawn: dict[object, list[Strip]] = {}
 
     def show(self, text: Text | str) -> None:
-        text = _safe(text)
-        if (text, text.style) == (self.content, self.content.style):
-            return
-        self.content, old = text, self._strips
+        self._change(_split(text))
+
+    def overwrite(self, old: str, new: str) -> None:
+        """Put other characters, just as many, in the first place that has these."""
+        for y, line in enumerate(self._content):
+            if old != new and old in line.plain:
+                changed = Text(line.plain.replace(old, new, 1), line.style, spans=line.spans)
+                self._change([*self._content[:y], changed, *self._content[y + 1 :]])
+                break
+
+    def _change(self, content: list[Text]) -> None:
+        self._content, old = content, self._strips
         self._draw(self.size.width)
         if len(old) != len(self._strips):
             self.refresh(layout=self.styles.is_auto_height)
@@ -32,7 +41,7 @@ class Readout(Still):
             self.refresh(*(Region(0, y, self._width, 1) for y in changed))
 
     def get_content_width(self, container: Size, viewport: Size) -> int:
-        return max(line.cell_len for line in self.content.split(allow_blank=True))
+        return max(line.cell_len for line in self._content)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines(width))
@@ -57,7 +66,7 @@ class Readout(Still):
     def _draw(self, width: int) -> None:
         known = self._drawn if width == self._width else {}
         self._width, self._drawn, self._strips = width, {}, []
-        for line in self.content.split(allow_blank=True) if width else ():
+        for line in self._content if width else ():
             key = (line.plain, line.style, *line.spans)
             self._drawn[key] = known.get(key) or self._wrapped(line, width)
             self._strips += self._drawn[key]
@@ -69,10 +78,10 @@ class Readout(Still):
         return [strip.adjust_cell_length(width).apply_style(self.rich_style) for strip in strips]
 
 
-def _safe(text: Text | str) -> Text:
+def _split(text: Text | str) -> list[Text]:
     text = Text(text) if isinstance(text, str) else text
     text.plain = printable(text.plain)
-    return text
+    return list(text.split(allow_blank=True))
 
 
 def key_hints(hints: str) -> Text:

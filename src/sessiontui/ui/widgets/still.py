@@ -1,14 +1,18 @@
 """Textual asks every widget for all its lines at each paint, however little of the screen has changed."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from textual.geometry import Region
 from textual.strip import Strip
-from textual.widget import Widget
+
+if TYPE_CHECKING:
+    from textual.widget import Widget as _Mixin
+else:
+    _Mixin = object  # Textual takes styles and bindings from a class's first base that is a widget
 
 
-class Still(Widget):
-    """Gives the same lines again until it is refreshed."""
+class Still(_Mixin):
+    """Mixed into a widget, it gives the same lines again until it is refreshed."""
 
     _painted: tuple[Region, list[Strip]] | None = None
 
