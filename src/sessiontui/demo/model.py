@@ -54,12 +54,12 @@ class ScriptedProvider(Provider):
 
     def _reply(self, request: Request) -> list[Block]:
         """The story's answer to the last message, one step further for each reply since."""
-        steps = 0
+        steps, said = 0, ""
         for message in reversed(request["messages"]):
-            content = message["content"]
-            said = content if isinstance(content, str) else block_text(content[-1])
+            content = as_blocks(message["content"])
             steps += message["role"] == "assistant"
-            if message["role"] == "user" and (isinstance(content, str) or content[-1]["type"] == "text"):
+            if message["role"] == "user" and content[0]["type"] != "tool_result":
+                said = block_text(content[-1])
                 break
         replies = next((replies for cue, replies in story.REPLIES.items() if cue in said), [[story.OFF_SCRIPT]])
         return [

@@ -17,11 +17,11 @@ FILES = {
     "tests/conftest.py": "def session():\n    token = make_token(ttl=60)\n    freeze(NOW)\n    return login(token)\n",
     **{
         f"logs/run{run}.log": "".join(
-            f"09:{run}{line % 10}:{line % 60:02} worker {line % 7} POST /login "
-            + ("401 TokenExpiredError\n" if line % 40 == 0 else f"200 in {(line * run) % 97} ms\n")
+            f"0{run}:{line // 60:02}:{line % 60:02} worker {line % 7} POST /login "
+            + ("401 TokenExpiredError\n" if line == 11 * run else f"200 in {(line * run) % 97} ms\n")
             for line in range(_LOG_LINES)
         )
-        for run in range(1, 11)
+        for run in range(1, 10)
     },
 }
 
@@ -41,7 +41,7 @@ REPLIES: dict[str, list[list[Any]]] = {
     "Summarise the conversation": [
         [
             f"## Goal\nFind why the login test fails.\n\n## Findings\n{_FINDING}. "
-            "All ten runs show `TokenExpiredError`.\n\n## Open work\nSwap the two lines."
+            "All nine runs show `TokenExpiredError`.\n\n## Open work\nSwap the two lines."
         ]
     ],
     "Write a handoff": [
@@ -51,12 +51,12 @@ REPLIES: dict[str, list[list[Any]]] = {
         ]
     ],
     FIRST: [
-        ["I will read the fixture and the latest logs.", *_read("tests/conftest.py", "logs/run10.log")],
-        *(_read(f"logs/run{run}.log") for run in (9, 8, 7)),
+        ["I will read the fixture and the latest logs.", *_read("tests/conftest.py", "logs/run9.log")],
+        _read("logs/run8.log"),
         [f"{_FINDING}, so it has expired:\n\n```python\n{FILES['tests/conftest.py']}```"],
     ],
     SECOND: [
-        *(_read(f"logs/run{run}.log") for run in range(6, 0, -1)),
-        ["Yes. All ten runs fail with `TokenExpiredError`, so this is no flake."],
+        *(_read(f"logs/run{run}.log") for run in range(7, 0, -1)),
+        ["Yes. All nine runs fail with `TokenExpiredError`, so this is no flake."],
     ],
 }

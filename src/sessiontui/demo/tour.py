@@ -64,7 +64,7 @@ class TourApp(ChatApp):
 
     def _open(self, frontend: Frontend) -> Session:
         session = Session(self._project, frontend, Launch(), self._clock)
-        session.services.provider = ScriptedProvider(0.04 * self._pace)
+        session.services.provider = ScriptedProvider(0.06 * self._pace)
         return session
 
     def on_mount(self) -> None:
@@ -82,7 +82,7 @@ class TourApp(ChatApp):
         assert self.controller
         ui = self.controller
         await self._tell("The meter shows what every request carries. Watch tool output fill it.", 1)
-        await self._send(ui, story.FIRST, 3)
+        await self._send(ui, story.FIRST, 4)
         await self._tell("Pin a rule, and no compaction or handoff can lose it.", 1)
         await self._type(story.RULE)
         await self._through("ctrl+t", "This pin is enforced too: a write there would stop and ask.", 4, "enter")

@@ -40,8 +40,7 @@ def describe(hit: Hit, session_id: str) -> str:
 
 
 class Recall(Tool):
-    """Search what has left the context, here and in this project's earlier sessions.
-    A query of "#id" opens that item from line offset."""
+    """Search what has left the context, earlier sessions too. The query "#id" opens that item."""
 
     name = "recall"
     query: str

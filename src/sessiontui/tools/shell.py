@@ -10,8 +10,7 @@ MAX_SECONDS = 3600
 
 
 class Bash(Tool):
-    """Run a command in a fresh shell at the project root, without stdin. Background jobs end with it.
-    timeout is in seconds."""
+    """Run a command in a fresh shell at the project root. Background jobs end with it. timeout is in seconds."""
 
     name = "bash"
     command: str

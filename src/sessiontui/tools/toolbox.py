@@ -31,7 +31,7 @@ class Propose(Tool):
 
 
 class Delegate(Tool):
-    """Have a read-only subagent do noisy work, such as reading logs, and report briefly. It sees only task."""
+    """Have a subagent do noisy work, such as reading logs. It sees only task."""
 
     name = "delegate"
     task: str
