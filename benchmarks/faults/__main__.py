@@ -23,7 +23,8 @@ def soak_rows(name, outcome):
     yield f"{name}: {end:,} turns, {outcome.requests:,} requests", listed(outcome.injected)
     yield "Refused requests, or requests without the pin", len(outcome.faults)
     yield "Python's heap at each eighth, MB", ", ".join(f"{size / 1e6:.1f}" for _, size, _ in outcome.samples)
-    yield "Growth over the second half", f"{(high - low) / (end - start):,.0f} bytes a turn"
+    yield "Peak resident memory, MB", ", ".join(f"{peak / 1000:.0f}" for *_, peak in outcome.samples)
+    yield "Heap growth over the second half", f"{(high - low) / (end - start):,.0f} bytes a turn"
     yield "What grew most", ", ".join(f"`{line}` {size / 1000:.0f} KB" for line, size in outcome.growth)
 
 

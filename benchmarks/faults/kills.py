@@ -20,14 +20,15 @@ from sessiontui.journal.store import Store
 from tests.fake_api import FakeApi, Reply, thinking, tool_use
 from tests.support import SUMMARY, is_summary_request, last_text, prose, sent_text
 
-# What is typed, and the longest wait between the phase's first sign and the kill.
+# What is typed. After the phase's first sign, a kill waits for up to so many events, or else for up to so many seconds.
 PHASES = {
-    "start-up": ("work", 0.08),
-    "streaming": ("work", 0.04),
-    "tools": ("work", 0.06),
-    "compaction": ("/compact", 0.05),
-    "handoff": ("/handoff", 0.08),
+    "start-up": ("work", 1, 0.08),
+    "streaming": ("work", 2, 0.04),
+    "tools": ("work", 5, 0.03),
+    "compaction": ("/compact", 2, 0.03),
+    "handoff": ("/handoff", 4, 0.06),
 }
+_AFTER_AN_EVENT = 0.004
 _KILLS_A_HOME = 10
 _PIN = "Keep the ledger in order"
 
@@ -78,14 +79,22 @@ class Home:
 
     def kill(self, phase, chance):
         """False if the process had ended first."""
-        text, longest = PHASES[phase]
+        text, most_events, longest = PHASES[phase]
         ran, requests = self.ledger.stat().st_size, len(self.api.requests)
         child = start_child(self.project, witnessed_cli, text)
-        while phase != "start-up" and child.is_alive():
-            if self.ledger.stat().st_size > ran if phase == "tools" else len(self.api.requests) > requests:
-                break
-            time.sleep(0.001)
-        time.sleep(chance.uniform(0, longest))
+
+        def wait_for(condition):
+            while child.is_alive() and not condition():
+                time.sleep(0.001)
+
+        if phase == "tools":
+            wait_for(lambda: self.ledger.stat().st_size > ran)
+        elif phase != "start-up":
+            wait_for(lambda: len(self.api.requests) > requests)
+        events = chance.randint(1, most_events) if chance.random() < 0.5 else 0
+        wanted = self.witness.read_bytes().count(b"\n") + events
+        wait_for(lambda: self.witness.read_bytes().count(b"\n") >= wanted)
+        time.sleep(chance.uniform(0, _AFTER_AN_EVENT if events else longest))
         child.kill()
         child.join()
         return child.exitcode < 0

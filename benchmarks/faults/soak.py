@@ -4,7 +4,7 @@ import asyncio
 import gc
 import json
 import random
-import time
+import resource
 import tracemalloc
 from collections import Counter
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Outcome:
     injected: Counter
     requests: int
     faults: list
-    samples: list  # of (turn, bytes allocated by Python, CPU seconds)
+    samples: list  # of (turn, bytes allocated by Python, peak resident KB)
     growth: list  # of (line, bytes), over the second half
 
 
@@ -120,7 +120,7 @@ async def _work(turns, seed, handoffs):
                 raise task.exception()
         if tracemalloc.is_tracing() and number % (turns // 8) == 0:
             gc.collect()
-            samples.append((number, _allocated().total(), time.process_time()))
+            samples.append((number, _allocated().total(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss))
             halfway = _allocated() if number <= turns // 2 else halfway
     growth = (_allocated() - halfway).most_common(4) if samples else []
     await session.close()

@@ -1,13 +1,16 @@
 """Loaded once by the fork server, so that hundreds of processes need not each import the libraries."""
 
 import gc
+import importlib
 
-import anthropic.resources.messages  # noqa: F401
-import genai_prices.data  # noqa: F401
-
-import benchmarks.faults.kills
-import benchmarks.faults.soak  # noqa: F401
+from sessiontui.secrets import KnownSecrets
 from sessiontui.window.tokens import encoding
 
+for name in (
+    *("anthropic.resources.messages", "anyio._backends._asyncio", "httpcore2", "genai_prices.data", "snowballstemmer"),
+    *("sessiontui.headless", "benchmarks.faults.kills", "benchmarks.faults.soak"),
+):
+    importlib.import_module(name)
+KnownSecrets({}).scrub("")
 encoding()
 gc.freeze()

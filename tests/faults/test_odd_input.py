@@ -94,6 +94,10 @@ def test_an_enormous_command_line_is_refused_by_name(script):
         parse_script(script)
 
 
+def test_a_nul_in_a_users_name():
+    assert "~nobody\0such" in parse_script("cd '~nobody\0such'").folders
+
+
 @pytest.mark.parametrize("front", ["a." * 200_000 + "a = 1", "a = " + "[" * 5000, "a = " + "9" * 5000], ids=range(3))
 def test_broken_front_matter_counts_as_none(front):
     handoff = doc.Handoff.parse(f"+++\n{front}\n+++\n# Title")

@@ -123,7 +123,7 @@ class Script:
         for command in self.commands:
             if program(command) in ("cd", "pushd"):
                 target = next((word for word in command[1:] if not word.startswith("-")), "~")
-                current = os.path.join(current, os.path.expanduser(target))
+                current = os.path.join(current, os.path.expanduser(target.replace("\0", "")))
                 folders += [current, target]  # a subshell may have undone the earlier ones
             elif "-C" in command[:-1] and program(command) in ("git", "make", "tar"):
                 folders.append(os.path.join(current, command[command.index("-C") + 1]))
