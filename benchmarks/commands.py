@@ -1,6 +1,7 @@
 """CPU time of every command at its usual size and at ten times that, of recall, and of a tool round.
 
-python -m benchmarks.commands [table | recall | round] runs one part. /post and /issue wait on GitHub, and are left out.
+python -m benchmarks.commands [table | recall | round] runs one part.
+Commands that need the screen, the keyring, the clipboard or another server are left out.
 """
 
 import asyncio
@@ -33,12 +34,13 @@ LINES = (
     *("/help", "/inspect", "/request", "/cost", "/trace", "/permissions", "/set", "/trust", "/model", "/effort"),
     *("/warm", "/lapse", "/away 2h", "/pin Be brief", "/pins", "/unpin 1", "/memory", "/remember Llamas need hay"),
     *("/summaries socket", "/recall socket timeout", "/resume", "/attach a.py", "/retry", "/export out.md"),
-    *("/export out.jsonl", "/elide {result}", "/restore {result}", "/compact", "/undo", "/rewind {turn}", "/fork"),
+    *("/export out.jsonl", "/run true", "/agents", "/mcp", "/settings"),
+    *("/elide {result}", "/restore {result}", "/compact", "/undo", "/rewind {turn}", "/fork"),
     *("/handoff", "/resume {session}", "/rollover", "/resume {session}", "/restart", "/from", "/new"),
 )
 CLI_LINES = (
     *("--help", "summaries socket", "summaries --all", "inspect {session}", "--resume {session} -p hello"),
-    *("rollover", "forget --text llamas --yes", "forget {session} --yes"),
+    *("rollover", "forget --text llamas --yes", "forget {session} --yes", "completion bash"),
 )
 QUERIES = (
     *("socket timeout error", "unicode decode", "self", "the return value is not", "zzzyx", "DEFAULT_BUFFER_SIZE"),

@@ -10,13 +10,16 @@ from itertools import count
 from typing import NamedTuple
 
 from PIL import Image
+from pypdf import PdfWriter
 
 from benchmarks.capped import MOST_GIGABYTES, MOST_SECONDS, run_capped
 from benchmarks.corpus import text_of
 from benchmarks.harness import scratch
 from sessiontui.memory.items import preferences_path
 from tests.fake_api import FakeApi, Reply, tool_use
+from tests.session.test_bringing_in import write_pdf
 from tests.support import configure, sent_text, summarising
+from tests.tools.test_mcp import offered, serve
 
 _MOST_GROWTH = 7  # for four times the input: linear is 4, and quadratic 16
 
@@ -44,6 +47,29 @@ def text_file(api, project, size):
 def image(api, project, size):
     Image.new("RGB", (15_000, -(-size // 15_000)), "teal").save(project / "big.png", compress_level=1)
     return run_capped(project, "-p", "/attach big.png")
+
+
+def pdf_pages(api, project, size):
+    write_pdf(project / "big.pdf", [f"Page {number} has a line." for number in range(size)])
+    return run_capped(project, "-p", "/attach big.pdf")
+
+
+def pdf_bytes(api, project, size):
+    """One page, and an attached file that makes up the size."""
+    write_pdf(path := project / "big.pdf", ["A line."])
+    padding = size - 10_000
+    for _ in range(2):
+        writer = PdfWriter(clone_from=path)
+        writer.add_attachment("padding", bytes(padding))
+        writer.write(project / "padded.pdf")
+        padding += size - (project / "padded.pdf").stat().st_size
+    return run_capped(project, "-p", "/attach padded.pdf")
+
+
+def mcp_tools(api, project, size):
+    serve(fillers=size - 6)  # it has six of its own
+    run = run_capped(project, "-p", "hi")
+    return run._replace(status=run.status or int(not offered(api.last)))
 
 
 def command(api, project, **arguments):
@@ -136,6 +162,9 @@ LIMITS = (
     Limit("A text file, 32 MB", 32_000_000, text_file, "32 MB"),
     Limit("Piped input, 32 MB", 32_000_000, piped, "32 MB"),
     Limit("An image, 150 megapixels", 150_000_000, image, "150 megapixels"),
+    Limit("A PDF, 2,000 pages", 2000, pdf_pages, "2,000"),
+    Limit("A PDF, 100 MB", 100_000_000, pdf_bytes, "100 MB"),
+    Limit("An MCP server, 1,000 tools", 1000, mcp_tools, "1,000 tools"),
     Limit("A command's output, 16 MB", 16_000_000, command_output, "16 MB"),
     Limit("A command's time, set to 2 s", 2000, command_time, "over 2 s"),
     Limit("A config, 2 MB", 2_000_000, config, "2 MB"),

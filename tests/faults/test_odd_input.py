@@ -95,7 +95,7 @@ def test_an_enormous_command_line_is_refused_by_name(script):
 
 
 def test_a_nul_in_a_users_name():
-    assert "~nobody\0such" in parse_script("cd '~nobody\0such'").folders
+    assert "~nobody\0such" in parse_script("cd ~nobody\0such").folders
 
 
 @pytest.mark.parametrize("front", ["a." * 200_000 + "a = 1", "a = " + "[" * 5000, "a = " + "9" * 5000], ids=range(3))
