@@ -18,6 +18,7 @@ from sessiontui.text import printable
 from sessiontui.ui import palette
 
 _parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+_block_parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 _DIFF_STYLES = {"+": palette.GOOD, "-": palette.ERROR, "@": palette.MUTED}
 _LONGEST_WRAPPED = 20_000  # characters; wrapping one endless line is slow
 _FROZEN_CODE_LINES = 12
@@ -112,7 +113,7 @@ class GrowingMarkdown:
     def lines(self, text: str) -> list[Strip]:
         source = (self._reopened_fence + text[self._consumed :]).split("\n")
         # The last line may yet turn into something else, so only whole lines decide where a block starts.
-        blocks = [token for token in _parser.parse("\n".join(source[:-1])) if token.level == 0 and token.map]
+        blocks = [token for token in _block_parser.parse("\n".join(source[:-1])) if token.level == 0 and token.map]
         start = blocks[-1].map[0] if blocks and blocks[-1].map else 0
         if len(blocks) > 1:
             source = self._freeze(source, start, "", gap=True)

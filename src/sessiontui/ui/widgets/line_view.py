@@ -52,7 +52,7 @@ class _Look(NamedTuple):
     """All that decides how one row is drawn."""
 
     place: Place
-    segments: tuple[Segment, ...]
+    text_id: int  # of its strip, which would be slow to compare
     width: int
     left: str
     margin: str
@@ -76,7 +76,7 @@ class LineView(Widget):
         self._rendered: OrderedDict[Entry, tuple[tuple[int, int], list[Strip]]] = OrderedDict()
         self._places: list[Place] = []
         self._strips: list[Strip] = []
-        self._rows: dict[_Look, Strip] = {}
+        self._rows: dict[_Look, tuple[Strip, Strip]] = {}  # the text is kept, so that its id is not reused
 
     def show(self, entries: list[Entry]) -> None:
         self.entries, self.cursor = entries, None
@@ -93,11 +93,10 @@ class LineView(Widget):
         if self._top and self._top >= last_page:
             self._top = None if self._follows else last_page
         self._places = list(islice(self._forward(self._top or last_page), height))
-        looks = list(self._looks())
         old, known, style = self._strips, self._rows, self.rich_style
         # A row that only scrolled is the same object, with Textual's caches on it still warm.
-        self._rows = {look: known[look] if look in known else _row(look, style) for look in looks}
-        self._strips = list(self._rows.values())
+        self._rows = {look: known.get(look) or (text, _row(look, text, style)) for look, text in self._looks()}
+        self._strips = [row for _, row in self._rows.values()]
         changed = [y for y, (before, now) in enumerate(zip_longest(old[:height], self._strips)) if before is not now]
         if changed:
             self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
@@ -217,13 +216,14 @@ class LineView(Widget):
         *_, top = (0, 0), *islice(self._backward((len(self.entries), 0)), self.size.height)
         return top
 
-    def _looks(self) -> Iterator[_Look]:
+    def _looks(self) -> Iterator[tuple[_Look, Strip]]:
         width, selection, thumb = self._text_width, self.text_selection, self._thumb if self._places else None
         for row, (index, line) in enumerate(self._places):
             entry, y = self.entries[index], index * _STRIDE + line
-            yield _Look(
+            text = self._lines(index)[line]
+            look = _Look(
                 (index, line),
-                tuple(self._lines(index)[line]),
+                id(text),
                 width,
                 "▌" if index == self.cursor and line >= entry.is_spaced else " ",
                 (entry.margin if line == entry.is_spaced else "").rjust(self._margin),
@@ -231,6 +231,7 @@ class LineView(Widget):
                 self.sought,
                 selection.get_span(y) if selection else None,
             )
+            yield look, text
 
     @property
     def _thumb(self) -> int | None:
@@ -241,17 +242,17 @@ class LineView(Widget):
         return None if share >= 1 else int(share * (self.size.height - 1))
 
 
-def _row(look: _Look, base: Style) -> Strip:
+def _row(look: _Look, text: Strip, base: Style) -> Strip:
     segments = (
         Segment(look.left, palette.style(palette.ACCENT)),
-        *Segment.adjust_line_length(list(look.segments), look.width),
+        *Segment.adjust_line_length(list(text), look.width),
         Segment(look.margin + look.right, palette.style(palette.MUTED)),
     )
     row = Strip(Segment.apply_style(segments, base), look.width + len(look.margin) + 2)
     for match in re.finditer(re.escape(look.sought), row.text, re.I) if look.sought else ():
         row = _restyled(row, *match.span(), palette.FOUND)
     if span := look.selected:
-        end = sum(len(part.text) for part in look.segments) + 1 if span[1] < 0 else span[1]
+        end = len(text.text) + 1 if span[1] < 0 else span[1]
         row = _restyled(row, span[0], end, palette.HIGHLIGHT)
     return row
 
