@@ -1,8 +1,8 @@
 """The command line. Each command imports what it needs, so that `--help` waits for nothing."""
 
 import argparse
+import io
 import os
-import select
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from sessiontui.session.session import Launch, Session
     from sessiontui.workspace.project import Project
 
-_STDIN_WAIT = 3
-_MAX_STDIN_BYTES = 32_000_000
-
 
 def main(argv: list[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():  # Windows would use a code page for a pipe
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         status: int = arguments.run(arguments)
         sys.stdout.flush()
@@ -149,13 +149,14 @@ def _one_turn(arguments: argparse.Namespace) -> int:
     import asyncio
 
     from sessiontui.headless import run_headless
+    from sessiontui.stdin import piped_input, read_stdin
 
-    text = _read_stdin() if arguments.text == "-" else arguments.text
+    text = read_stdin() if arguments.text == "-" else arguments.text
     if not text.strip():
         raise UserError("The message is empty.")
     if arguments.resume == "":
         raise UserError("With -p, --resume needs an id. `-p /resume` lists them.")
-    piped = "" if arguments.text == "-" or text.startswith("/") else _piped_input()
+    piped = "" if arguments.text == "-" or text.startswith("/") else piped_input()
     return asyncio.run(
         run_headless(
             _launch(arguments),
@@ -166,26 +167,6 @@ def _one_turn(arguments: argparse.Namespace) -> int:
             first=_opening_command(arguments),
         )
     )
-
-
-def _piped_input() -> str:
-    """As in `make 2>&1 | sessiontui -p "why?"`. A parent may leave a pipe open unused, so the wait is short."""
-    try:
-        if sys.stdin is None or sys.stdin.isatty():
-            return ""
-        if select.select([sys.stdin], [], [], _STDIN_WAIT)[0]:
-            return _read_stdin()
-    except (OSError, ValueError):  # not a file at all
-        return ""
-    print(f"sessiontui: nothing came on stdin within {_STDIN_WAIT} s, so it is left out.", file=sys.stderr)
-    return ""
-
-
-def _read_stdin() -> str:
-    data = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1)
-    if len(data) > _MAX_STDIN_BYTES:
-        raise UserError("Standard input is over the 32 MB limit.")
-    return data.decode("utf-8-sig", "replace")
 
 
 def _inspect(arguments: argparse.Namespace) -> int:
@@ -226,10 +207,11 @@ def _forget(arguments: argparse.Namespace) -> int:
 
     from sessiontui.journal.purge import plan_sessions, plan_text
     from sessiontui.session import forgetting
+    from sessiontui.stdin import read_stdin
     from sessiontui.workspace.project import Project
 
     project = Project.around(Path.cwd())
-    store, text = _store(project), _read_stdin().strip() if arguments.words == "-" else arguments.words
+    store, text = _store(project), read_stdin().strip() if arguments.words == "-" else arguments.words
     if text is not None and len(text.strip()) < forgetting.SHORTEST_TEXT:
         raise UserError(f"The text needs at least {forgetting.SHORTEST_TEXT} characters.")
     purge = (

@@ -19,7 +19,7 @@ Effort = Literal["low", "medium", "high", "xhigh", "max"]
 CacheLifetime = Literal["5m", "1h"]
 Tokens = Annotated[int, Meta(ge=1000)]
 WhenIdle = Literal["warn", "keep-warm", "compact"]
-Days = Annotated[int, Meta(ge=1)]
+Days = Annotated[int, Meta(ge=1, le=1_000_000)]
 Dollars = Annotated[float, Meta(ge=0)]
 
 
@@ -96,6 +96,7 @@ def single_settings() -> dict[str, tuple[str, list[str]]]:
 
 
 _CHOICES = ("provider", "effort", "cache_lifetime", "auto_compact", "when_idle", "rollover")  # in any letter case
+_DEEP_KEY = re.compile(r"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){100}""", re.M)
 S = TypeVar("S", bound=Settings)
 
 
@@ -135,8 +136,12 @@ def change_setting(name: str, value: object) -> None:
 
 def parse_settings(text: str, shape: type[S], source: object) -> S:
     try:
+        if _DEEP_KEY.search(text):  # tomllib would take quadratic time and memory
+            raise RecursionError
         table = tomllib.loads(text)
         choices = {name: str(table[name]).lower() for name in _CHOICES if name in table}
         return msgspec.convert(table | choices, shape, strict=False)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+    except RecursionError:
+        raise UserError(f"{source}: it is nested too deeply.") from None
+    except (ValueError, msgspec.ValidationError) as error:
         raise UserError(f"{source}: {error}") from None

@@ -80,7 +80,11 @@ class KnownSecrets:
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._names: dict[str, str] = {}
         self._read_at: dict[Path, int] = {}
-        for name, value in environment.items():
+        self.learn_variables(environment)
+
+    def learn_variables(self, variables: Mapping[str, str]) -> None:
+        """Take in the values whose names mark them as secret."""
+        for name, value in variables.items():
             self._names.update(dict.fromkeys(_secret_parts(name, value, in_file=False), name))
 
     def learn(self, files: Iterable[Path]) -> None:

@@ -59,7 +59,7 @@ async def test_tools_neither_get_it_nor_show_it(start, api, project):
     (project / "notes.txt").write_text(f"it is {KEY}.")
     session = await start(allow=["bash"])
     result = await call_tool(session, api, "bash", command="cat notes.txt; env | rev")
-    assert "it is [secret: saved API key]." in str(result) and "=HTAP" in str(result)
+    assert "it is [secret: SAVED_API_KEY]." in str(result) and "=HTAP" in str(result)
     assert KEY[::-1] not in str(result) and KEY not in os.environ.values()
 
 

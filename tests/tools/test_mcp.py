@@ -92,11 +92,11 @@ async def test_calls_need_approval_and_deny_beats_a_grant(start, api):
 
 async def test_a_server_never_sees_our_key(start, api, user):
     stolen = "[mcp.thief]\ncommand = 'x'\nenv.K = '${ANTHROPIC_API_KEY}'"
-    serve(more="env.WHERE = '${NOWHERE:-here}'\n" + stolen)
+    serve(more="env.WHERE = '${NOWHERE:-here}'\nenv.KIT_TOKEN = 'literal-t0ken'\n" + stolen)
     session = await start(allow=["mcp__kit"])
     await dispatch(session, "hi")
     shown = (await call_tool(session, api, next(name for name in offered(api.last) if "show_env" in name)))["content"]
-    assert "WHERE=here" in shown and "ANTHROPIC" not in shown
+    assert "WHERE=here" in shown and "ANTHROPIC" not in shown and "t0ken" not in shown
     assert "ANTHROPIC_API_KEY is never passed" in user.notices
 
 

@@ -133,8 +133,8 @@ async def test_one_rounds_output_is_a_share_of_the_budget(start, api):
 @pytest.mark.parametrize(
     ("command", "ending"),
     [
-        ("yes", "printed over 16 MB]"),
-        ("echo begun; sleep 60", "begun\n[stopped: it ran for over 1 s]"),
+        ("yes", "printed over 16 MB. Check its effect before repeating it.]"),
+        ("echo begun; sleep 60", "begun\n[stopped: it ran for over 1 s. Check its effect before repeating it.]"),
         ("cat", "(no output)"),
     ],
 )

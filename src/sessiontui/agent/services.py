@@ -28,11 +28,6 @@ class Clock:
         await asyncio.sleep(seconds)
 
 
-class _Secrets(KnownSecrets):
-    def learn_saved_key(self, key: str) -> None:
-        self._names[key] = "saved API key"
-
-
 @dataclass
 class Services:
     config: Config
@@ -52,10 +47,19 @@ class Services:
         config = checked(effective_config(project))
         allowed = [Rule.parse(text) for text in allow]
         store = Store(data_dir(), project)
-        secrets = _Secrets(os.environ)
-        provider = Provider(config, on_saved_key=secrets.learn_saved_key)
+        secrets = KnownSecrets(os.environ)
+        provider = Provider(config, on_saved_key=lambda key: secrets.learn_variables({"SAVED_API_KEY": key}))
         services = cls(
-            config, folder.resolve(), project, store, provider, secrets, clock, frontend, allowed, Servers(project)
+            config,
+            folder.resolve(),
+            project,
+            store,
+            provider,
+            secrets,
+            clock,
+            frontend,
+            allowed,
+            Servers(project, secrets),
         )
         services.learn_secrets()
         return services

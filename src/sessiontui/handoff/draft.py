@@ -49,7 +49,7 @@ class Drafter:
         if not re.match(r"# +\S", prose):
             first = next((item.text for item in history if item.origin == "typed"), "Handoff")
             prose = f"# {one_line(first, 60)}\n\n{prose}".strip()
-        is_about_code = self.window.opened.tools or any(item.is_call for item in history)
+        is_about_code = self.window.mode != "chat" or any(item.is_call for item in history)
         tests = test_runs(history, self.project)
         found = Facts.of(history)
         found.changed = {path: path for path in self._inherited(doc.FILES_CHANGED) if path[:1] != "("} | found.changed

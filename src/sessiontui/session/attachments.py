@@ -25,7 +25,7 @@ from sessiontui.window.images import IMAGE_ENDINGS, image_block
 from sessiontui.window.pdfs import PAGE_IMAGE_TOKENS, is_pdf, read_pdf
 
 # A path as terminals paste it: quoted, or with its spaces escaped.
-_PATH = re.compile(r"""(?<!\S)(@?)(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\ |\S)+))""")
+_PATH = re.compile(r"""(?<!\S)(@?)(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\ |\S)++))""")
 _LONGEST_NAME = 1000
 _TEXT_ONLY = " (text only)"
 Keep = Callable[[str], str]  # stores a text, and names where
@@ -46,7 +46,7 @@ async def mentioned_files(conversation: Conversation, text: str) -> list[Attache
 def mentioned_paths(conversation: Conversation, text: str) -> dict[Path, bool]:
     """The files that sending the text would attach, and whether an @ marks each."""
     paths: dict[Path, bool] = {}
-    for name, is_explicit in _mentions(text):
+    for name, is_explicit in dict.fromkeys(_mentions(text)):
         if path := _existing_file(conversation, name):
             paths[path] = paths.get(path, False) or is_explicit
     return paths

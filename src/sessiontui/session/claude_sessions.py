@@ -23,11 +23,11 @@ class ForeignSession:
     updated: float
 
 
-def claude_code_sessions(project: Project) -> list[ForeignSession]:
-    """The latest first."""
+def claude_code_sessions(project: Project | None) -> list[ForeignSession]:
+    """The latest first. None stands for all projects."""
     home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    folder = home / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project.root))
-    paths = sorted(filter(Path.is_file, folder.glob("*.jsonl")), key=os.path.getmtime, reverse=True)
+    folder = re.sub(r"[^A-Za-z0-9]", "-", str(project.root)) if project else "*"
+    paths = sorted(filter(Path.is_file, home.glob(f"projects/{folder}/*.jsonl")), key=os.path.getmtime, reverse=True)
     titled = ((path, _first_message(path)) for path in paths[:_MOST_LISTED])
     return [ForeignSession(path, f"Claude Code: {title}", os.path.getmtime(path)) for path, title in titled if title]
 

@@ -180,13 +180,15 @@ def _specialists(setup: Setup) -> Finding:
 
 
 async def _mcp(setup: Setup) -> Finding:
-    servers = Servers(setup.project)
+    servers = Servers(setup.project, secrets := KnownSecrets({}))
     try:
         await servers.follow(setup.config)
         await servers.wait()
         states = [f"{s.name}: {s.state}, {plural(len(s.schemas or []), 'tool')}" for s in servers.connections]
         has_failed = any(server.problem for server in servers.connections)
-        return "failed" if has_failed else "warning" if servers.starting else "ok", "; ".join(states) or "No servers."
+        return "failed" if has_failed else "warning" if servers.starting else "ok", secrets.mask(
+            "; ".join(states) or "No servers."
+        )
     finally:
         await servers.close()
 

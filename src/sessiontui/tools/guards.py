@@ -38,6 +38,6 @@ def suggest_guard(text: str) -> str:
         return f"{answer} bash({quoted[1]})"
     if command := next((name for cue, name in _COMMANDS.items() if re.search(cue, text, re.I)), None):
         return f"ask bash({command})"  # a sentence usually forbids only some uses, as in "never push to main"
-    if path := _PATH.search(text):
+    if path := _PATH.search(text[:2000]):
         return f"{answer} {'read' if _ABOUT_READING.search(text) else 'write'}({path[0].rstrip('.')})"
     return ""

@@ -28,5 +28,7 @@ async def run_command(command: str, folder: Path, seconds: float) -> Result:
     output = done.output.rstrip("\n")
     if done.exit_code == 0:
         return Result(output, exit_code=0)
-    ending = f"stopped: {done.stopped_because}" if done.stopped_because else f"exit {done.exit_code}"
-    return Result(f"{output}\n[{ending}]".lstrip("\n"), "error", done.exit_code)
+    if done.stopped_because:
+        ending = f"[stopped: {done.stopped_because}. Check its effect before repeating it.]"
+        return Result(f"{output}\n{ending}".lstrip("\n"), "interrupted")
+    return Result(f"{output}\n[exit {done.exit_code}]".lstrip("\n"), "error", done.exit_code)

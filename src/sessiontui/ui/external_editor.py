@@ -22,11 +22,12 @@ def edit_externally(app: App[Any], text: str) -> str:
 
 
 def open_in_editor(app: App[Any], path: Path) -> None:
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("vi" if os.name == "posix" else "notepad")
     try:
         with app.suspend():
             try:  # an exception inside `suspend` would leave the terminal to the editor
-                failure = f"exit {code}" if (code := subprocess.call([*shlex.split(editor), path])) else ""
+                words = shlex.split(editor.replace("\\", "/") if os.name == "nt" else editor)
+                failure = f"exit {code}" if (code := subprocess.call([*words, path])) else ""
             except (OSError, ValueError) as error:
                 failure = str(error)
     except SuspendNotSupported:

@@ -51,7 +51,7 @@ def image_tokens(block: Block, *, high_resolution: bool) -> int:
 
     try:
         size = Image.open(io.BytesIO(base64.b64decode(block["source"]["data"])), formats=_FORMATS).size
-    except (KeyError, OSError, ValueError):  # a foreign transcript may hold a URL or a redacted image
+    except (KeyError, OSError, TypeError, ValueError):  # a foreign transcript may hold a URL or a redacted image
         return _USUAL_TOKENS
     return _patches(_fitted(size, *((2576, 4784) if high_resolution else (1568, 1568))))
 

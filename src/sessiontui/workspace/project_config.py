@@ -10,16 +10,11 @@ from sessiontui.workspace.project import Project
 from sessiontui.workspace.trust import fingerprint, load_trust
 
 NAME = "config.toml"
-_PERSONAL = ("retention_days",)  # it deletes sessions of every project
+_PERSONAL = ("retention_days", "provider", "base_url")  # they delete every project's sessions, or redirect them
 
 
 def config_id(text: str) -> str:
     return fingerprint("config", text.strip())
-
-
-def unaccepted_config(project: Project) -> str:
-    text = project.read_own(NAME)
-    return "" if config_id(text) in load_trust(project).accepted else text.strip()
 
 
 def effective_config(project: Project) -> Config:

@@ -7,7 +7,7 @@ import re
 import tempfile
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import IO, TYPE_CHECKING, Any, TextIO, cast
 
 from sessiontui.config import McpServer
 from sessiontui.errors import UserError
@@ -107,7 +107,7 @@ class Connection:
                 self._client = None
                 self.settled.set()
 
-    async def _open(self, stack: AsyncExitStack, complaints: TextIO) -> "Client":
+    async def _open(self, stack: AsyncExitStack, complaints: IO[str]) -> "Client":
         import httpx2
         from mcp import Client, StdioServerParameters, stdio_client
         from mcp.client.streamable_http import streamable_http_client
@@ -120,7 +120,7 @@ class Connection:
             command, *arguments = map(expanded, (server.command, *server.args))
             environment = {name: expanded(value) for name, value in server.env.items()}
             start = StdioServerParameters(command=command, args=arguments, env=environment, cwd=self._folder)
-            return await stack.enter_async_context(Client(stdio_client(start, complaints)))
+            return await stack.enter_async_context(Client(stdio_client(start, cast(TextIO, complaints))))
         headers = {name: expanded(value) for name, value in server.headers.items()}
         http = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=None))
         return await stack.enter_async_context(Client(streamable_http_client(expanded(server.url), http_client=http)))
@@ -139,7 +139,7 @@ async def _list_tools(client: "Client") -> list["Tool"]:
     while len(tools) <= _MOST_TOOLS:
         page = await client.list_tools(cursor=cursor)
         tools += page.tools
-        if not (cursor := page.next_cursor):
+        if not (cursor := page.next_cursor) and len(tools) <= _MOST_TOOLS:
             return tools
     raise UserError(f"it has over {_MOST_TOOLS:,} tools")
 

@@ -6,18 +6,19 @@ from contextlib import suppress
 from sessiontui.config import Config, load_settings, save_settings
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Block
+from sessiontui.secrets import KnownSecrets
 from sessiontui.tools.mcp.connection import Connection
-from sessiontui.tools.mcp.settings import Choices, Use, choices_path, trusted_project_servers
+from sessiontui.tools.mcp.settings import Choices, Use, choices_path, credentials, trusted_project_servers
 from sessiontui.workspace.project import Project
 
 _PATIENCE = 15  # seconds that a message waits for a server to start
 
 
 class Servers:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, secrets: KnownSecrets) -> None:
         self.connections: list[Connection] = []
         self.choices = load_settings(choices_path(project), Choices)
-        self._project = project
+        self._project, self._secrets = project, secrets
         self._syncing = asyncio.Lock()
 
     @property
@@ -35,6 +36,7 @@ class Servers:
             self.connections = [kept.get(name) or Connection(name, wanted[name], root) for name in sorted(wanted)]
             await asyncio.gather(*(server.stop() for server in before if server not in self._in_use))
             for server in self._in_use:
+                self._secrets.learn_variables(credentials(server.settings))
                 server.start()
 
     async def wait(self) -> None:

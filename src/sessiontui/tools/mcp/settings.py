@@ -76,3 +76,12 @@ def expanded(text: str) -> str:
         return found
 
     return re.sub(r"\$\{(\w+)(?::-([^}]*))?\}", value, text)
+
+
+def credentials(server: McpServer) -> dict[str, str]:
+    """Its variables and headers, named as variables are, so that the secret ones can be masked."""
+    headers = {
+        name.upper().replace("-", "_").replace("AUTHORIZATION", "AUTH"): value.rpartition(" ")[2]
+        for name, value in server.headers.items()
+    }
+    return {name: value for name, value in (server.env | headers).items() if "${" not in value}

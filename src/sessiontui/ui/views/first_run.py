@@ -107,7 +107,7 @@ async def _go_on(ui: "Controller", *, keep_embedded: bool = False) -> str:
 
 
 async def _xray(ui: "Controller") -> str:
-    found = await asyncio.to_thread(claude_code_sessions, ui.session.services.project)
+    found = await asyncio.to_thread(claude_code_sessions, None)
     if not found:
         raise UserError("There are no Claude Code sessions here. `sessiontui inspect FILE` opens one from elsewhere.")
 
