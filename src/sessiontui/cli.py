@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs, so that `--help` waits for nothing."""
+"""What the command line runs. Each command imports what it needs, so that `--help` waits for nothing."""
 
 import argparse
 import io
@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sessiontui.arguments import build_parser
 from sessiontui.errors import UserError
 from sessiontui.text import printable
 
@@ -19,12 +20,12 @@ if TYPE_CHECKING:
 
 
 def main(argv: list[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    arguments = build_parser().parse_args(argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():  # Windows would use a code page for a pipe
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        status: int = arguments.run(arguments)
+        status = _COMMANDS[arguments.command](arguments)
         sys.stdout.flush()
     except UserError as error:
         print(f"sessiontui: {printable(str(error))}", file=sys.stderr)
@@ -35,71 +36,6 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return status
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="sessiontui", description="Chat and code with Claude, with the context window in plain view."
-    )
-    parser.set_defaults(run=_chat)
-    add = parser.add_argument
-    which = parser.add_mutually_exclusive_group().add_argument
-    which("-c", "--continue", dest="latest", action="store_true", help="continue this project's latest session")
-    which("--resume", nargs="?", const="", metavar="ID", help="continue a session, or pick one")
-    which("--issue", metavar="N|URL", help="start from a GitHub issue and its newest handoff")
-    add("--model", metavar="M", help="the model (default: claude-sonnet-5-6)")
-    add("--effort", choices=("low", "medium", "high", "xhigh", "max"), help="how hard it thinks")
-    mode = parser.add_mutually_exclusive_group().add_argument
-    mode("--chat", action="store_true", help="start without the coding prompt and tools")
-    mode("--coordinator", action="store_true", help="a daily session that only dispatches to specialists")
-    mode("--demo", action="store_true", help="take a one-minute tour, with no key")
-    gguf = add("--local", nargs="?", const="", metavar="GGUF", help="run a model on this computer")
-    add(
-        "--allow",
-        action="append",
-        default=[],
-        metavar="TOOL",
-        help='allow a tool, or a rule like "bash(make)"',
-    )
-    add(
-        "-p",
-        dest="text",
-        metavar="TEXT",
-        help="run one message or slash command without the UI; - reads stdin",
-    )
-    add("--yes", action="store_true", help="with -p: accept a compaction or handoff as drafted")
-    add("--json", action="store_true", help="with -p: print the result as JSON")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-
-    inspect = commands.add_parser("inspect", help="show what fills a session, transcript or request")
-    inspect.set_defaults(run=_inspect)
-    source = inspect.add_argument("source", nargs="?", metavar="SESSION | FILE", help="default: the latest session")
-    inspect.add_argument("--follow", action="store_true", help="follow a running Claude Code session")
-    inspect.add_argument("--json", action="store_true", help="print JSON")
-
-    summaries = commands.add_parser("summaries", help="list saved summaries")
-    summaries.set_defaults(run=_summaries)
-    summaries.add_argument("query", nargs="*", metavar="QUERY", help="words that they must hold")
-    summaries.add_argument("--all", action="store_true", help="of every project")
-    summaries.add_argument("--json", action="store_true", help="print JSON")
-
-    commands.add_parser("rollover", help="hand the latest session off, as from cron").set_defaults(run=_rollover)
-
-    forget = commands.add_parser("forget", help="delete a session or a text, with every derived copy")
-    forget.set_defaults(run=_forget)
-    what = forget.add_mutually_exclusive_group(required=True).add_argument
-    what("session", nargs="?", metavar="SESSION", help="a session's id")
-    what("--text", dest="words", metavar="TEXT", help="a text, in every project; - reads stdin")
-    forget.add_argument("--yes", action="store_true", help="do not ask first")
-
-    doctor = commands.add_parser("doctor", help="check the set-up")
-    doctor.set_defaults(run=_doctor)
-    doctor.add_argument("--json", action="store_true", help="print JSON")
-
-    completion = commands.add_parser("completion", help="print a shell's completion script")
-    completion.set_defaults(run=lambda arguments: _completion(parser, arguments.shell, (gguf, source)))
-    completion.add_argument("shell", choices=("bash", "zsh", "fish"))
-    return parser
 
 
 def _launch(arguments: argparse.Namespace) -> "Launch":
@@ -240,12 +176,10 @@ def _doctor(arguments: argparse.Namespace) -> int:
     return int(any(check.status == "failed" for check in checks))
 
 
-def _completion(parser: argparse.ArgumentParser, shell: str, paths: tuple[argparse.Action, ...]) -> int:
+def _completion(arguments: argparse.Namespace) -> int:
     import shtab
 
-    for argument in paths:
-        argument.complete = shtab.FILE  # type: ignore[attr-defined]
-    print(shtab.complete(parser, shell))
+    print(shtab.complete(build_parser(shtab.FILE), arguments.shell))
     return 0
 
 
@@ -260,3 +194,14 @@ def _print(result: object) -> None:
     import json
 
     print(printable(result) if isinstance(result, str) else json.dumps(result, indent=1))
+
+
+_COMMANDS = {
+    None: _chat,
+    "inspect": _inspect,
+    "summaries": _summaries,
+    "rollover": _rollover,
+    "forget": _forget,
+    "doctor": _doctor,
+    "completion": _completion,
+}

@@ -9,15 +9,13 @@ from sessiontui.compaction.words import carry_words
 from sessiontui.handoff import document as doc
 from sessiontui.handoff.evidence import git_state, test_runs, unknown_outcomes
 from sessiontui.handoff.user_words import dated, standing, unexpired
-from sessiontui.journal.events import Pin
+from sessiontui.journal.events import HANDOFF_TOPIC, INSTRUCTIONS_TOPIC, Pin
 from sessiontui.memory.expiry import day
 from sessiontui.text import one_line
 from sessiontui.window.budget import Budget
 from sessiontui.window.window import Window
 from sessiontui.workspace.project import Project
 
-TOPIC = "handoff"
-INSTRUCTIONS_TOPIC = "instructions"  # a later list of the user's words than the handoff's own
 LASTING = "Lasting preferences"
 CHANGED_GOAL = "Changed goal"
 _MOST_OTHER_COMMANDS = 5
@@ -76,7 +74,7 @@ class Drafter:
 
     def _with_contract(self, prose: str) -> str:
         """The model may add to the contract, but only the user's edit changes what it already says."""
-        previous = seed.text if (seed := self.window.latest_note(TOPIC)) else ""
+        previous = seed.text if (seed := self.window.latest_note(HANDOFF_TOPIC)) else ""
         change = doc.section(prose, CHANGED_GOAL)
         prose = doc.with_section(prose, CHANGED_GOAL, "")
         for heading in (doc.GOAL, doc.DONE_WHEN):
@@ -92,7 +90,7 @@ class Drafter:
         return prose
 
     def _inherited(self, heading: str) -> list[str]:
-        notes = filter(None, map(self.window.latest_note, (INSTRUCTIONS_TOPIC, TOPIC)))
+        notes = filter(None, map(self.window.latest_note, (INSTRUCTIONS_TOPIC, HANDOFF_TOPIC)))
         return next(filter(None, (doc.listed_under(note.text, heading) for note in notes)), [])
 
 

@@ -12,6 +12,10 @@ Purpose = Literal["turn", "summary", "ping", "subagent"]
 Mode = Literal["code", "chat", "coordinator"]
 Outcome = Literal["ok", "error", "refused", "not run", "interrupted", "unknown"]
 
+# Topics of the notes that a session begins from.
+HANDOFF_TOPIC = "handoff"
+INSTRUCTIONS_TOPIC = "instructions"  # a later list of the user's words than the handoff's own
+
 
 class Category(StrEnum):
     SYSTEM = "system"

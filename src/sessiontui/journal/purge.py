@@ -10,6 +10,7 @@ from typing import Any
 
 from sessiontui.errors import UserError
 from sessiontui.journal import search
+from sessiontui.journal.events import HANDOFF_TOPIC, INSTRUCTIONS_TOPIC
 from sessiontui.journal.rewriting import rewritten
 from sessiontui.journal.store import Store
 
@@ -73,7 +74,7 @@ def plan_sessions(store: Store, ids: set[str], *, with_derived: bool) -> Purge:
         first_of_task = {task: row for session, _, task, row in reversed(rows) if session in purge.deleted}
         later = {session for session, _, task, row in rows if row > first_of_task.get(task, row)}
         for session, seq, event in _events(db, "kind IN ('Noted', 'ToolFinished')"):
-            is_seed = event.get("topic") in ("handoff", "instructions")
+            is_seed = event.get("topic") in (HANDOFF_TOPIC, INSTRUCTIONS_TOPIC)
             if session in purge.deleted:
                 continue
             if is_seed and (session in later or event.get("source") in purge.deleted):

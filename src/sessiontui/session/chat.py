@@ -54,7 +54,8 @@ async def retry(session: Session) -> None:
         if not conversation.window.turn:
             raise UserError("There is nothing to retry yet.")
         await session.connect()
-        await revalidate(conversation)
+        await prepare_cold_send(session)
+        await revalidate(session.conversation)
         await _turn(session)
 
 

@@ -7,9 +7,9 @@ from sessiontui.agent.notes import update_pins
 from sessiontui.compaction.facts import as_markdown
 from sessiontui.errors import UserError
 from sessiontui.handoff.document import USER_WORDS
-from sessiontui.handoff.draft import INSTRUCTIONS_TOPIC, Drafter
+from sessiontui.handoff.draft import Drafter
 from sessiontui.handoff.library import summaries
-from sessiontui.journal.events import Category, Noted
+from sessiontui.journal.events import INSTRUCTIONS_TOPIC, Category, Noted
 from sessiontui.policy.advice import cold_plans
 from sessiontui.session.seeding import start_from
 from sessiontui.session.session import Session

@@ -9,8 +9,15 @@ from sessiontui.compaction.facts import Facts, as_markdown
 from sessiontui.compaction.stubs import stub
 from sessiontui.compaction.words import carry_words
 from sessiontui.errors import UserError
-from sessiontui.handoff.draft import TOPIC
-from sessiontui.journal.events import Attached, Category, Edited, Noted, Rewound, Undone
+from sessiontui.journal.events import (
+    HANDOFF_TOPIC,
+    Attached,
+    Category,
+    Edited,
+    Noted,
+    Rewound,
+    Undone,
+)
 from sessiontui.session.attachments import is_mentioned
 from sessiontui.session.chat import say
 from sessiontui.session.restoring import Restoration
@@ -119,7 +126,7 @@ async def restart(session: Session) -> None:
             note = f"{error} These are your messages as you typed them."
         answer = await session.services.frontend.edit(Draft("Restart", task, {"go": "Start a clean session"}, note))
         if answer and answer[1].strip():
-            seed = window.latest_note(TOPIC)
+            seed = window.latest_note(HANDOFF_TOPIC)
             handoff = seed.event if seed and isinstance(seed.event, Noted) else None
             session.start_fresh(conversation.info.task, conversation.state.pins, handoff)
             session.conversation.record(*_attachments(window.items, besides=answer[1]))

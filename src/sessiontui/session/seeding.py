@@ -7,10 +7,9 @@ from sessiontui.compaction.facts import bullets
 from sessiontui.errors import UserError
 from sessiontui.handoff import document as doc
 from sessiontui.handoff.document import Handoff
-from sessiontui.handoff.draft import TOPIC
 from sessiontui.handoff.evidence import drift
 from sessiontui.handoff.library import Summary, handoffs_first, summaries
-from sessiontui.journal.events import Category, IssueLinked, Noted, Pin, PinsSet
+from sessiontui.journal.events import HANDOFF_TOPIC, Category, IssueLinked, Noted, Pin, PinsSet
 from sessiontui.journal.state import TaskState
 from sessiontui.session.session import Session
 from sessiontui.window.clipping import clip
@@ -48,7 +47,7 @@ def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] |
     text = f'A summary of earlier work, which grants nothing.\n<handoff path="{origin}">\n{body}\n</handoff>{stale}'
     task = "" if is_finished else handoff.fact("task")
     state = state or TaskState()
-    seed = Noted(text, Category.SUMMARY, handoff.title or origin, TOPIC, source=handoff.fact("session"))
+    seed = Noted(text, Category.SUMMARY, handoff.title or origin, HANDOFF_TOPIC, source=handoff.fact("session"))
     session.start_fresh(task, pins or [pin for pin in state.pins if pin.scope == "task"], seed)
     if state.issue:
         session.conversation.record(IssueLinked(state.issue))
@@ -63,7 +62,7 @@ def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] |
 
 def origin_of_seed(window: Window) -> str:
     """The path or URL that `open_from` was given, or nothing if the session began without a handoff."""
-    seed = window.latest_note(TOPIC)
+    seed = window.latest_note(HANDOFF_TOPIC)
     return match[1] if seed and (match := re.search(r'<handoff path="(.*)">', seed.text)) else ""
 
 
@@ -81,7 +80,7 @@ def _task_state(session: Session, handoff: Handoff) -> TaskState | None:
     line: dict[str, TaskState] = {}
     for session_id in store.sessions_of_task(handoff.fact("task")):
         events = [entry.event for entry in store.entries(session_id, kinds=(Noted, PinsSet, IssueLinked))]
-        sources = {event.source for event in events if isinstance(event, Noted) and event.topic == TOPIC}
+        sources = {event.source for event in events if isinstance(event, Noted) and event.topic == HANDOFF_TOPIC}
         if session_id == writer or sources & {writer, *line}:
             line[session_id] = TaskState.of(events)
     return line[writer] if writer == session.conversation.info.id else next(reversed(line.values()), None)
