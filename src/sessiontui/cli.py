@@ -85,6 +85,7 @@ def _one_turn(arguments: argparse.Namespace) -> int:
     import asyncio
 
     from sessiontui.headless import run_headless
+    from sessiontui.signals import until_terminated
     from sessiontui.stdin import piped_input, read_stdin
 
     text = read_stdin() if arguments.text == "-" else arguments.text
@@ -94,13 +95,15 @@ def _one_turn(arguments: argparse.Namespace) -> int:
         raise UserError("With -p, --resume needs an id. `-p /resume` lists them.")
     piped = "" if arguments.text == "-" or text.startswith("/") else piped_input()
     return asyncio.run(
-        run_headless(
-            _launch(arguments),
-            text,
-            yes=arguments.yes,
-            as_json=arguments.json,
-            piped=piped,
-            first=_opening_command(arguments),
+        until_terminated(
+            run_headless(
+                _launch(arguments),
+                text,
+                yes=arguments.yes,
+                as_json=arguments.json,
+                piped=piped,
+                first=_opening_command(arguments),
+            )
         )
     )
 

@@ -186,6 +186,8 @@ def _tool(path: str, tool: dict) -> None:
     _fields(f"{path}.custom", tool, _TOOL)
     _mark(path, tool)
     _pattern(f"{path}.custom.name", tool["name"], _TOOL_NAME)
+    for key in tool["input_schema"].get("properties", {}):
+        _pattern(f"{path}.custom.input_schema.properties", key, "[a-zA-Z0-9_.-]{1,64}")
     if tool["input_schema"].get("type") != "object":
         raise Refusal(f"{path}.custom.input_schema.type: Input should be 'object'")
 

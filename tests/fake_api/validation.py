@@ -147,6 +147,8 @@ def _check_results(turn: _Turn, calls: list[str], caller: int) -> None:
             raise Refusal(f"{path}: each tool_use must have a single result. Found several for {call}.")
         if block.get("is_error") and not block.get("content"):
             raise Refusal(f"{path}.tool_result: content cannot be empty if `is_error` is true")
+        if block.get("is_error") and any(part["type"] != "text" for part in as_blocks(block["content"])):
+            raise Refusal(f"{path}.tool_result: all content must be type `text` if `is_error` is true")
         answered[call] = leading
     if missing := [call for call in calls if not answered.get(call)]:
         raise Refusal(

@@ -1,5 +1,6 @@
 """PDFs, the clipboard, `!command`, and files restored by a rewind."""
 
+import re
 import sys
 
 import pypdf
@@ -11,9 +12,10 @@ from sessiontui.commands.table import dispatch
 from sessiontui.config import data_dir
 from sessiontui.errors import UserError
 from sessiontui.headless import run_headless
+from sessiontui.journal.purge import carry_out, plan_sessions
 from sessiontui.session.attachments import draft_sizes
 from sessiontui.session.session import Launch
-from tests.support import blocks, call_tool, last_text, sent_text
+from tests.support import blocks, call_tool, last_text, prose, sent_text
 
 
 def write_pdf(path, pages, password=None):
@@ -125,3 +127,34 @@ async def test_files_stay_by_default_and_secrets_are_not_stored_for_undo(start, 
     await dispatch(session, "/rewind 1")
     assert (project / "a.txt").exists() and (project / ".env").read_text() == "EMPTY=1\n"
     assert not any(b"s3cr3t" in path.read_bytes() for path in data_dir().glob("journal*"))
+
+
+async def test_files_of_an_abandoned_branch_are_restored_too(start, api, project):
+    (project / "a").write_text("0")
+    session = await start(allow=["write"])
+    for n in "12":
+        await call_tool(session, api, "write", path="a", content=n)
+    await dispatch(session, "/rewind 2")
+    said = await dispatch(session, "/rewind 1 --files")
+    assert (project / "a").read_text() == "0", said
+
+
+async def test_forgetting_a_session_leaves_anothers_copy_of_a_text(start, api, project):
+    write_pdf(project / "p.pdf", [prose(900, f"p{n}").replace("\n", " ") for n in range(40)])
+    session = await start()
+    await dispatch(session, "see @p.pdf")
+    first = session.conversation.info.id
+    session = await start()
+    await dispatch(session, "see @p.pdf")
+    name = re.search(r"output:\w+", sent_text(api.last))[0]
+    carry_out(session.services.store, plan_sessions(session.services.store, {first}, with_derived=True), 0)
+    assert "no stored" not in (await call_tool(session, api, "read", path=name))["content"]
+
+
+async def test_a_pdf_is_left_out_of_exports_and_a_blind_model_is_named(session, api, user, project):
+    api.add_model("blind", image_input=False)
+    write_pdf(project / "paper.pdf", ["Alpha"])
+    for line in ("See @paper.pdf", "/export all.jsonl", "/model blind", "And?"):
+        await dispatch(session, line)
+    assert "base64" not in (project / "all.jsonl").read_text()
+    assert "blind cannot read the PDFs" in user.notices and blocks(api.last, "document") == []

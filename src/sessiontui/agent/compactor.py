@@ -124,4 +124,6 @@ def _what_remains(conversation: Conversation) -> str:
     window = conversation.window
     largest = sorted((*window.prefix, *window.items), key=lambda item: -item.tokens)[:3]
     listing = "; ".join(f"{item.label[:40]} ({short_count(item.tokens)})" for item in largest)
-    return f"Largest items: {listing}. Unpin something, elide in /inspect, /rewind, or raise the budget."
+    schemas = sum(item.tokens for item in window.prefix if item.tool)
+    mcp = f" MCP schemas take {short_count(schemas)}, and /mcp switches them off." * bool(schemas)
+    return f"Largest items: {listing}. Unpin something, elide in /inspect, /rewind, or raise the budget.{mcp}"

@@ -2,20 +2,20 @@
 
 import asyncio
 
+from msgspec.structs import replace
+
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Progress
 from sessiontui.agent.models import find_model
 from sessiontui.agent.specialists import DEFAULT, specialists
 from sessiontui.agent.spending import TurnLimit
 from sessiontui.agent.subagent import Line, Subagent
-from sessiontui.compaction.facts import Facts, as_markdown
 from sessiontui.errors import UserError
-from sessiontui.journal.events import Delegated, ToolFinished
-from sessiontui.tools.base import Bench, Result
+from sessiontui.journal.events import Delegated
+from sessiontui.tools.base import Result
 from sessiontui.window.clipping import clip
 
 _MOST_AT_ONCE = 4
-_EFFECTS_TOKENS = 200
 
 
 class Delegation:
@@ -25,7 +25,7 @@ class Delegation:
         self._slots = asyncio.Semaphore(1 if parent.window.model.local else _MOST_AT_ONCE)
         self._asking = asyncio.Lock()
 
-    async def run(self, task: str, name: str, bench: Bench) -> Result:
+    async def run(self, call_id: str, task: str, name: str) -> Result:
         parent, name = self._parent, name.strip().lower() or DEFAULT
         known = specialists(parent.services.project, parent.warn_once)
         if name not in known:
@@ -41,37 +41,22 @@ class Delegation:
             async with line.paused():
                 await self._limit.check()
 
+        run = Delegated(subagent.info.id, call_id, name, subagent.info.title)
+        parent.record(run)
         self._running.append(subagent)
         self._show_progress()
         try:
             async with self._slots:
                 report = parent.services.secrets.mask(await subagent.run(model, check_spending))
             report = clip(report, specialist.report_tokens, parent.window.estimator, parent.keep_output)
-            ending = f"[The subagent {subagent.ending}.]" * (subagent.ending != "done")
-            text = "\n".join(filter(None, (report, ending, _effects(subagent))))
+            text = f"{report}\n" + f"[The subagent {subagent.ending}.]" * (subagent.ending != "done")
         finally:
             self._running.remove(subagent)
             self._show_progress()
-            self._account(subagent, text, bench)
-        return Result(text, "ok" if subagent.ending == "done" else "error")
-
-    def _account(self, subagent: Subagent, report: str, bench: Bench) -> None:
-        window, info = subagent.window, subagent.info
-        if not window.items:
-            return
-        results = (item.event for item in window.history if isinstance(item.event, ToolFinished))
-        bench.changes.extend(change for result in results for change in result.changes)
-        work = sum(item.tokens for item in window.items if item.origin != "app")
-        kept_out = max(0, work - window.estimator.text(report))
-        self._parent.record(
-            Delegated(info.id, subagent.name, info.title, subagent.ending, kept_out, subagent.state.cost)
-        )
+            work = sum(item.tokens for item in subagent.window.items if item.origin != "app")
+            kept_out = max(0, work - parent.window.estimator.text(text))
+            parent.record(replace(run, ending=subagent.ending, kept_out=kept_out, cost=subagent.state.cost))
+        return Result(text.strip(), "ok" if subagent.ending == "done" else "error")
 
     def _show_progress(self) -> None:
         self._parent.emit(Progress(tuple(subagent.progress for subagent in self._running)))
-
-
-def _effects(subagent: Subagent) -> str:
-    """What it did to the world is told by code, whatever its report says."""
-    done = Facts.of(subagent.window.history)
-    return as_markdown(Facts(done.changed, commands=done.commands).sections(_EFFECTS_TOKENS, subagent.window.estimator))

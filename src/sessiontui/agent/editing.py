@@ -1,6 +1,7 @@
 """Changing history so that the next request is still valid."""
 
 from sessiontui.agent.conversation import Conversation
+from sessiontui.agent.effects import with_effects
 from sessiontui.journal.events import AnyEvent, Category, Counted, Noted, Replied, ToolFinished
 from sessiontui.window.request import build_request
 
@@ -17,7 +18,7 @@ def reconcile(conversation: Conversation) -> None:
     for call_id in window.open_calls:
         if call_id in conversation.state.running_calls:
             text = "Outcome unknown: the app stopped during this call. Check its effect before repeating it."
-            events.append(ToolFinished(call_id, text, "unknown"))
+            events.append(with_effects(conversation, ToolFinished(call_id, text, "unknown")))
         else:
             events.append(ToolFinished(call_id, "Not run: the turn was stopped first.", "not run"))
     conversation.record(*events)

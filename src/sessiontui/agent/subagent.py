@@ -14,10 +14,23 @@ from sessiontui.agent.notes import update_notes
 from sessiontui.agent.opening import PINS_AND_DATA, place, web_tools
 from sessiontui.agent.requests import converse
 from sessiontui.agent.specialists import WEB, Specialist
+from sessiontui.agent.spending import check_caps
 from sessiontui.agent.tool_round import run_round
 from sessiontui.compaction.chapters import words_for
 from sessiontui.errors import UserError
-from sessiontui.journal.events import AnyEvent, Billed, Block, Category, Model, ModelSet, Noted, Opened, Pin
+from sessiontui.journal.blocks import with_sources
+from sessiontui.journal.events import (
+    AnyEvent,
+    Billed,
+    Block,
+    Category,
+    FileChanged,
+    Model,
+    ModelSet,
+    Noted,
+    Opened,
+    Pin,
+)
 from sessiontui.journal.store import SessionInfo, new_id
 from sessiontui.text import dollars, one_line, short_count
 from sessiontui.tools.permissions import Permissions
@@ -36,7 +49,7 @@ _LOCAL_SLOWNESS = 10
 
 
 class Subagent(Conversation):
-    """Its bills and grants go to the parent. It is journalled as a session of its own, which cannot be resumed."""
+    """Its bills, file changes and grants go to the parent. Its own journal is a session that cannot be resumed."""
 
     purpose = "subagent"
 
@@ -67,7 +80,7 @@ class Subagent(Conversation):
 
     def record(self, *events: AnyEvent) -> None:
         super().record(*events)
-        self._parent.record(*(event for event in events if isinstance(event, Billed)))
+        self._parent.record(*(event for event in events if isinstance(event, Billed | FileChanged)))
 
     async def run(self, model: Model, check_spending: Callable[[], Awaitable[None]]) -> str:
         """Its report. At a limit it gets one more request, to say what it has so far."""
@@ -100,11 +113,12 @@ class Subagent(Conversation):
         while True:
             update_notes(self)
             await check_spending()
+            check_caps(self)  # its own model may have no price
             reply = await converse(self)
             if window.open_calls:
                 await run_round(self)
             elif reply.stop_reason == "end_turn":
-                return reply.text
+                return with_sources([block for block in reply.blocks() if block["type"] == "text"])
             elif reply.stop_reason != "pause_turn":
                 raise UserError(f"its model stopped with {reply.stop_reason}")
             if window.total >= specialist.tokens or not fits(window, self.budget.tool_round + specialist.report_tokens):

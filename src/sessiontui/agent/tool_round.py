@@ -4,7 +4,7 @@ It journals each before it starts and after it ends.
 """
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -12,16 +12,19 @@ from typing import Literal
 
 from sessiontui.agent.approval import refusal
 from sessiontui.agent.conversation import Conversation
+from sessiontui.agent.effects import with_effects
 from sessiontui.agent.frontend import Activity, Notice, PinOffer
 from sessiontui.agent.remembering import live_memories, propose, provenance
 from sessiontui.errors import UserError
 from sessiontui.journal.blocks import text_block
-from sessiontui.journal.events import Block, FileChange, ToolFinished, ToolStarted
+from sessiontui.journal.events import Block, ToolFinished, ToolStarted
 from sessiontui.memory.items import Kind
-from sessiontui.tools.base import Bench, Delegator, Result, Tool
+from sessiontui.tools.base import Bench, Result, Tool
 from sessiontui.tools.toolbox import parse_call
 from sessiontui.window.clipping import clip
 from sessiontui.window.items import Item
+
+Delegator = Callable[[str, str, str], Awaitable[Result]]  # given the call's id, the task and the specialist
 
 _LEAST_ROOM = 100  # tokens
 _LONGEST_DIFF = 100_000  # characters
@@ -42,6 +45,7 @@ def bench_for(conversation: Conversation, room: int) -> Bench:
         conversation.seen_files,
         partial(_propose, conversation),
         partial(live_memories, conversation),
+        conversation.record,
     )
 
 
@@ -81,11 +85,10 @@ async def _together(calls: list[Coroutine[None, None, None]]) -> None:
 
 async def _run_call(conversation: Conversation, call: Item, room: int, delegate: Delegator | None) -> None:
     call_id, services = call.block["id"], conversation.services
-    changes: list[FileChange] = []
     try:
         offered, by_specialist = conversation.window.opened.tools, conversation.purpose == "subagent"
         tool = parse_call(call.block, offered, services.mcp, by_specialist=by_specialist)
-        bench = replace(bench_for(conversation, room), delegate=delegate, changes=changes)
+        bench = replace(bench_for(conversation, room), delegate=delegate and partial(delegate, call_id))
         if reason := await _refusal(conversation, call, tool, bench):
             conversation.emit(Notice(f"{call.label}: {reason}", "unattended"))
             result = Result(reason, "refused")
@@ -95,8 +98,8 @@ async def _run_call(conversation: Conversation, call: Item, room: int, delegate:
             result = await tool.run(bench)
     except asyncio.CancelledError:
         if call_id in conversation.state.running_calls:
-            text = "Interrupted by the user; it may be half done."
-            conversation.record(ToolFinished(call_id, text, "interrupted", changes=tuple(changes)))
+            stopped = ToolFinished(call_id, "Interrupted; it may be half done.", "interrupted")
+            conversation.record(with_effects(conversation, stopped))
         raise
     except (UserError, OSError) as error:
         result = Result(str(error), "error")
@@ -106,7 +109,8 @@ async def _run_call(conversation: Conversation, call: Item, room: int, delegate:
     text = clip(text, room, conversation.window.estimator, conversation.keep_output) if text.strip() else "(no output)"
     content: str | list[Block] = [text_block(text), result.image] if result.image else text
     diff = services.secrets.mask(result.diff)[:_LONGEST_DIFF]
-    conversation.record(ToolFinished(call_id, content, result.outcome, result.exit_code, diff, tuple(changes)))
+    finished = ToolFinished(call_id, content, result.outcome, result.exit_code, diff)
+    conversation.record(with_effects(conversation, finished))
 
 
 async def _refusal(conversation: Conversation, call: Item, tool: Tool, bench: Bench) -> str:

@@ -29,13 +29,13 @@ async def agents(session: Session, argument: str) -> str:
 
 
 def outcome(run: Delegated) -> str:
-    return f"{run.ending}, {short_count(run.kept_out)} kept out" + f", {dollars(run.cost)}" * (run.cost != 0)
+    return f"{run.ending}, {short_count(run.kept_out)} kept out" + f", {dollars(run.cost)}" * bool(run.cost)
 
 
 def transcript(conversation: Conversation, run: Delegated) -> str:
     services = conversation.services
     if not (entries := services.store.entries(run.session)):
-        raise UserError("That subagent's transcript has been deleted.")
+        raise UserError("That subagent never started, or its transcript has been deleted.")
     return records.as_markdown(Window(entries), f"Subagent {run.session}", services.secrets)
 
 
@@ -48,6 +48,7 @@ def roster(conversation: Conversation) -> str:
 
 
 async def mcp(session: Session, argument: str) -> str:
+    await session.services.mcp.retry_failed()
     await session.start_servers()
     if argument:
         use, _, typed = argument.partition(" ")

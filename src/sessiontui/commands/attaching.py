@@ -40,6 +40,8 @@ async def run(session: Session, command: str) -> str:
         options = {"no": "Keep it out", "yes": f"Add it: {attachments.priced(conversation, size)}"}
         question = Question("Should the model see this?", options, shown, unattended="no", with_yes="yes")
         if await services.frontend.ask(question) != "yes":
+            if result.outcome != "ok":
+                raise UserError(shown)
             return shown
         output = clip(output, conversation.budget.large_paste, conversation.window.estimator, conversation.keep_output)
         name = one_line(output.partition("\n")[0])

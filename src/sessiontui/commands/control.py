@@ -30,10 +30,14 @@ async def export(session: Session, argument: str) -> str:
 
 
 async def trust(session: Session, argument: str) -> str:
-    services, lines = session.services, []
+    services, lines, problems = session.services, [], []
     waiting = untrusted_files(services.project)
     for file in [file for file in waiting if file.code == argument] or waiting:
-        file.check()  # a broken one is refused before it can stop the app from starting
+        try:
+            file.check()  # a broken one is refused before it can stop the app from starting
+        except UserError as error:
+            problems.append(str(error))
+            continue
         question = Question(f"Use {file.name}?", {"no": "Not now", "yes": "Trust it until it changes"}, file.text)
         if argument == file.code or await services.frontend.ask(question) == "yes":
             accept(services.project, file.id)
@@ -41,4 +45,6 @@ async def trust(session: Session, argument: str) -> str:
         else:
             lines.append(f"{file.text}\n\n{file.name} has no effect. To accept it: /trust {file.code}")
     services.reload_config()
+    if problems:
+        raise UserError("\n\n".join(lines + problems))
     return "\n\n".join(lines) or "This project has no config, MCP servers or specialists that wait for you."

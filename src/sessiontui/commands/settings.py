@@ -5,7 +5,7 @@ import tomllib
 
 from sessiontui.agent.editing import reanchor
 from sessiontui.agent.frontend import Question
-from sessiontui.config import Config, config_path, single_settings
+from sessiontui.config import Config, config_path, load_settings, single_settings
 from sessiontui.errors import UserError
 from sessiontui.journal.events import GrantsSet, Model
 from sessiontui.policy.quotes import Quoter
@@ -67,6 +67,8 @@ async def set_option(session: Session, argument: str) -> str:
     except tomllib.TOMLDecodeError:
         value = None if typed == "unset" else typed
     services.change_setting(name, value)
+    if getattr(services.config, name, None) != getattr(load_settings(config_path(), Config), name, None):
+        raise UserError(f"Saved, but this project's config overrides it: {name} = {shown(services.config, name)}")
     return f"Saved: {name} = {typed}" + ". It holds for new sessions." * (name in ("model", "effort"))
 
 

@@ -14,6 +14,7 @@ URL = re.compile(r"https?://[^\s<>\"'`)\]]+[^\s<>\"'`)\].,;:]")
 ERROR_LINE = re.compile(r"^.{0,200}(?:Error\b|Exception\b|\berror[:\[]|\bFAIL(?:ED)?\b|\bfatal:|\bpanic:).*", re.M)
 CHANGING_TOOLS = ("write", "edit", "multiedit", "notebookedit")
 NEVER_RAN = ("refused", "not run")
+UNSURE = " (outcome unknown)"
 UNCERTAIN = ("unknown", "interrupted")
 
 
@@ -64,18 +65,23 @@ class Facts:
                 sections[heading] = kept[::-1]
         return sections
 
+    def effects(self, share: int, estimator: Estimator) -> str:
+        """What was done to the world."""
+        return as_markdown(Facts(self.changed, commands=self.commands).sections(share, estimator))
+
     def _take_result(self, item: Item, call: Item, result: ToolFinished) -> None:
         tool, about = call.block["name"].lower(), subject(call.block)
         if result.outcome in NEVER_RAN:
             return
         uncertain = result.outcome in UNCERTAIN
         if tool in CHANGING_TOOLS and result.outcome != "error":
-            _put(self.changed, about, about + " (outcome unknown)" * uncertain)
+            _put(self.changed, about, about + UNSURE * uncertain)
         elif tool == "read" and result.outcome == "ok":
             _put(self.read, about, about)
         elif tool == "delegate":
-            for change in result.changes:
-                _put(self.changed, change.path, change.path)
+            for lines, found in ((self.changed, result.changed), (self.commands, result.commands)):
+                for line in found:
+                    _put(lines, line.removesuffix(UNSURE), line)
         elif tool.startswith(MCP_PREFIX):
             _put(self.commands, call.label, f"`{call.label}`: {outcome(result)}")
         elif tool == "bash":

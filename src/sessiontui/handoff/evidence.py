@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from sessiontui.compaction.facts import CHANGING_TOOLS, NEVER_RAN, UNCERTAIN, outcome
+from sessiontui.compaction.facts import CHANGING_TOOLS, NEVER_RAN, UNCERTAIN, UNSURE, outcome
 from sessiontui.handoff.document import FILES_CHANGED, Handoff, listed_under
 from sessiontui.journal.events import ToolFinished
 from sessiontui.text import one_line, plural
@@ -32,7 +32,7 @@ def test_runs(history: list[Item], project: Project) -> dict[str, str]:
             if tool == "bash" and TEST_COMMAND.search(command):
                 runs.pop(command, None)
                 runs[command] = item
-            elif tool in CHANGING_TOOLS and item.event.outcome != "error":
+            elif item.event.changed or (tool in CHANGING_TOOLS and item.event.outcome != "error"):
                 last_change = item.position
     modified = _last_modified(project, history[0].at) if runs else 0
     return {
@@ -76,7 +76,7 @@ def drift(handoff: Handoff, project: Project) -> list[str]:
         if counts and int(counts[1]):
             subjects = git.git(project.root, "log", "-3", "--format=%s", f"{commit}..HEAD").splitlines()
             lines.append(f"{plural(int(counts[1]), 'new commit')} since: {'; '.join(map(one_line, subjects))}")
-    listed = [path.removesuffix(" (outcome unknown)") for path in listed_under(handoff.body, FILES_CHANGED)]
+    listed = [path.removesuffix(UNSURE) for path in listed_under(handoff.body, FILES_CHANGED)]
     if gone := missing_paths(project, handoff.body, [path for path in listed if path[:1] != "("]):
         lines.append(f"Paths that are gone: {_some(gone)}")
     return lines

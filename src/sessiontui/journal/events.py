@@ -49,6 +49,10 @@ class Model(Value, frozen=True):
     local: bool = False  # no bill and no cache lifetime
     uses_tools: bool = True
 
+    @property
+    def reads_pdfs(self) -> bool:
+        return self.sees_images and not self.local
+
 
 class Usage(Value, frozen=True):
     input: int = 0
@@ -85,17 +89,6 @@ class Pin(Value, frozen=True):
     scope: PinScope
     expires: float | None = None
     guard: str = ""  # "ask RULE" or "deny RULE", if the pin is enforced
-
-
-class FileChange(Value, frozen=True):
-    """Enough to take a write back: `text` stood where characters `start` to `end` now do."""
-
-    path: str
-    before: str  # fingerprints of the whole file; empty if there was none
-    after: str
-    start: int
-    end: int
-    text: str
 
 
 class Event(Struct, frozen=True, omit_defaults=True, tag=True, tag_field="event"):
@@ -167,7 +160,8 @@ class ToolFinished(Event, frozen=True):
     outcome: Outcome
     exit_code: int | None = None
     diff: str = ""  # for the screen only
-    changes: tuple[FileChange, ...] = ()
+    changed: tuple[str, ...] = ()  # what a subagent did: files, and commands with their outcomes
+    commands: tuple[str, ...] = ()
 
 
 class Counted(Event, frozen=True):
@@ -236,15 +230,27 @@ class Billed(Event, frozen=True):
     message_id: str = ""
 
 
+class FileChanged(Event, frozen=True):
+    """Precedes a write, and is enough to take it back: `text` stood where characters `start` to `end` will."""
+
+    path: str
+    before: str  # fingerprints of the whole file; empty if there was none
+    after: str
+    start: int
+    end: int
+    text: str
+
+
 class Delegated(Event, frozen=True):
-    """A subagent has ended. Its own events are stored under `session`."""
+    """A subagent starts, and again when it ends. Its own events are stored under `session`."""
 
     session: str
+    call_id: str
     specialist: str
     label: str
-    ending: str
-    kept_out: int  # tokens that its work would have added to this window
-    cost: float | None
+    ending: str = "not finished"
+    kept_out: int = 0  # tokens that its work would have added to this window
+    cost: float | None = None
 
 
 class HandedOff(Event, frozen=True):
@@ -282,6 +288,7 @@ AnyEvent = (
     | PinsSet
     | GrantsSet
     | Billed
+    | FileChanged
     | Delegated
     | HandedOff
     | IssueLinked

@@ -5,7 +5,7 @@ from typing import Any
 
 _TEXT_FIELDS = {
     *("text", "thinking", "content", "diff", "label", "kept", "path", "system", "guard", "rules"),
-    *("url", "title", "cited_text", "context", "ending"),
+    *("url", "title", "cited_text", "context", "ending", "changed", "commands"),
 }
 
 

@@ -49,7 +49,9 @@ class TaskState:
                 self.spent += event.cost.total if event.cost else 0
                 self.has_unpriced_bills |= event.cost is None
             case Delegated():
-                self.subagents.append(event)
+                places = (index for index, run in enumerate(self.subagents) if run.session == event.session)
+                place = next(places, len(self.subagents))
+                self.subagents[place : place + 1] = [event]
             case ToolStarted():
                 self.running_calls.add(event.call_id)
             case ToolFinished():

@@ -161,8 +161,11 @@ class Store:
         return [event for (data,) in rows if isinstance(event := self._decode(data), Billed)]
 
     def keep_output(self, session_id: str, text: str, at: float) -> str:
-        """Store text that is too big for the window. Returns the name under which `read` pages it."""
-        name = OUTPUT_PREFIX + hashlib.sha256(text.encode()).hexdigest()[:10]
+        """Store text that is too big for the window. Returns the name under which `read` pages it.
+
+        Each session has its own copy, so that deleting one leaves the others whole.
+        """
+        name = OUTPUT_PREFIX + hashlib.sha256(f"{session_id}{text}".encode()).hexdigest()[:10]
         with self._explaining_failure(), self._db:
             row = (self.project, name, session_id, text)
             if self._db.execute("INSERT OR IGNORE INTO outputs VALUES (?, ?, ?, ?)", row).rowcount:

@@ -140,7 +140,7 @@ async def _pdf_attachment(conversation: Conversation, name: str, path: Path, sha
     text, room = conversation.services.secrets.mask(pdf.text), conversation.budget.after_compaction // share
     tokens = len(pdf.pages) * PAGE_IMAGE_TOKENS
     tokens += window.estimator.text(text) if tokens <= room else 0
-    if window.model.sees_images and not window.model.local and pdf.can_be_sent and text == pdf.text and tokens <= room:
+    if window.model.reads_pdfs and pdf.can_be_sent and text == pdf.text and tokens <= room:
         return Attached(name, pdf.block(name, f'The text of {name} is at read path="{keep(text)}"'), tokens)
     if not text:
         raise UserError(f"{name} holds no text, and its {plural(len(pdf.pages), 'page')} cannot go as pictures.")

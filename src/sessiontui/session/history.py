@@ -5,7 +5,7 @@ from sessiontui.agent.editing import close_round, reanchor, rewrite
 from sessiontui.agent.frontend import Draft, Question, ReturnedText
 from sessiontui.agent.notes import update_notes
 from sessiontui.agent.summaries import summarise
-from sessiontui.compaction.facts import Facts, as_markdown
+from sessiontui.compaction.facts import Facts
 from sessiontui.compaction.stubs import stub
 from sessiontui.compaction.words import carry_words
 from sessiontui.errors import UserError
@@ -72,10 +72,10 @@ async def rewind(session: Session, message: Item, *, fork: bool = False, files: 
     With `files` None, the user is asked whether to restore them.
     """
     with session.job() as conversation:
-        abandoned, project = conversation.window.history[message.position :], session.services.project
+        project = session.services.project
         if files is None:
-            files = await _wants_files(session, Restoration.before(abandoned, project))
-        restoration = Restoration.before(abandoned if files else [], project)  # anew: the question took time
+            files = await _wants_files(session, Restoration.before(message, conversation))
+        restoration = Restoration.before(message, conversation) if files else Restoration(project)  # as they are now
         if fork:
             session.fork()
         conversation = session.conversation
@@ -87,12 +87,9 @@ async def rewind(session: Session, message: Item, *, fork: bool = False, files: 
         close_round(conversation)
         restoration.carry_out()
         restored = {project.root / name for name in restoration.texts}
-        changed = {name: line for name, line in done.changed.items() if project.resolve(name) not in restored}
-        effects = Facts(changed, commands=done.commands).sections(
-            conversation.budget.carried_facts, conversation.window.estimator
-        )
-        if effects:
-            text = f"The user took back later messages. These effects of them remain:\n{as_markdown(effects)}"
+        done.changed = {name: line for name, line in done.changed.items() if project.resolve(name) not in restored}
+        if effects := done.effects(conversation.budget.carried_facts, conversation.window.estimator):
+            text = f"The user took back later messages. These effects of them remain:\n{effects}"
             conversation.record(Noted(text, Category.SUMMARY, "Effects of the abandoned turns"))
         update_notes(conversation)
         conversation.record(*_attachments(history[start : message.position], besides=message.text))

@@ -7,7 +7,7 @@ from datetime import datetime
 import msgspec
 
 from sessiontui.journal import events as ev
-from sessiontui.journal.blocks import MCP_PREFIX, with_sources
+from sessiontui.journal.blocks import MCP_PREFIX, text_block, with_sources
 from sessiontui.journal.events import Category, Entry
 from sessiontui.journal.rewriting import rewritten
 from sessiontui.secrets import KnownSecrets
@@ -26,7 +26,7 @@ def trace(entries: list[Entry]) -> str:
 
 
 def as_jsonl(entries: list[Entry], secrets: KnownSecrets) -> str:
-    cleaned = (rewritten(msgspec.to_builtins(entry), secrets.scrub) for entry in entries)
+    cleaned = (rewritten(msgspec.to_builtins(_without_pdf(entry)), secrets.scrub) for entry in entries)
     return "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in cleaned)
 
 
@@ -42,6 +42,13 @@ def as_markdown(window: Window, title: str, secrets: KnownSecrets) -> str:
     return "\n\n".join(map(secrets.scrub, parts)) + "\n"
 
 
+def _without_pdf(entry: Entry) -> Entry:
+    """Secrets cannot be taken out of one."""
+    if isinstance(event := entry.event, ev.Attached) and event.block["type"] == "document":
+        return Entry(entry.seq, entry.at, ev.Attached(event.name, text_block("[a PDF, left out]")))
+    return entry
+
+
 def _traced(entries: list[Entry]) -> Iterator[tuple[Entry, str, str]]:
     tools: dict[str, str] = {}
     for entry in entries:
@@ -52,6 +59,9 @@ def _traced(entries: list[Entry]) -> Iterator[tuple[Entry, str, str]]:
                 yield entry, "side effect", f"{tools[event.call_id]} #{entry.seq}: {event.outcome}"
             case ev.Opened():
                 yield entry, "checkpoint", f"prefix fixed, with {plural(len(event.tools), 'tool')}"
+            case ev.ToolFinished() if event.changed or event.commands:
+                done = f"{plural(len(event.changed), 'file')}, {plural(len(event.commands), 'command')}"
+                yield entry, "side effect", f"delegate #{entry.seq}: {done}"
             case ev.Delegated():
                 yield entry, "subagent", f"{event.specialist}, session {event.session}"
             case ev.HandedOff():

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from sessiontui.agent.conversation import Conversation
 from sessiontui.errors import UserError
 from sessiontui.files import replace_file
-from sessiontui.journal.events import FileChange, ToolFinished
+from sessiontui.journal.events import FileChanged
 from sessiontui.tools.file_changes import taken_back, version
 from sessiontui.tools.files import read_exactly
 from sessiontui.window.items import Item
@@ -19,12 +20,13 @@ class Restoration:
     left: dict[str, str] = field(default_factory=dict)  # why, by path
 
     @classmethod
-    def before(cls, history: list[Item], project: Project) -> "Restoration":
-        """From the files as they are now, to what they were before these items."""
-        by_path: dict[str, list[FileChange]] = defaultdict(list)
-        for change in (c for item in history if isinstance(item.event, ToolFinished) for c in item.event.changes):
-            by_path[change.path].append(change)
-        restoration = cls(project)
+    def before(cls, message: Item, conversation: Conversation) -> "Restoration":
+        """From the files as they are now, to what they were when the message was sent."""
+        by_path: dict[str, list[FileChanged]] = defaultdict(list)
+        for entry in conversation.services.store.entries(conversation.info.id, kinds=(FileChanged,)):
+            if entry.seq > int(message.id) and isinstance(entry.event, FileChanged):
+                by_path[entry.event.path].append(entry.event)
+        restoration = cls(conversation.services.project)
         for name, changes in by_path.items():
             restoration._plan(name, changes)
         return restoration
@@ -45,7 +47,7 @@ class Restoration:
                 self.left[name] = str(error)
                 del self.texts[name]
 
-    def _plan(self, name: str, changes: list[FileChange]) -> None:
+    def _plan(self, name: str, changes: list[FileChanged]) -> None:
         path = self.project.root / name
         try:
             current = read_exactly(path) if path.exists() else None

@@ -36,6 +36,8 @@ async def update_tools(conversation: Conversation) -> str:
         if server.schemas is None and services.mcp.use_of(server) != "off":
             state = server.problem or "is still starting"
             conversation.warn_once(services.secrets.mask(f"The MCP server {server.name} {state}."))
+    if services.mcp.waits_for_trust:
+        conversation.warn_once("The servers in .mcp.json, as it is now, are off until you /trust it.")
     await refit_if_unsent(conversation)
     wanted = _wanted(conversation)
     # The API runs its own tools, so those stop only by leaving the request.

@@ -60,7 +60,7 @@ def _policy(conversation: Conversation) -> str:
 def _last_used(conversation: Conversation) -> float | None:
     if not conversation.state.has_unsaved_progress:
         return None
-    return next((item.at for item in reversed(conversation.window.history) if item.origin != "app"), None)
+    return next((item.at for item in reversed(conversation.window.history) if item.origin not in ("app", "file")), None)
 
 
 def _latest(hour: int, now: float) -> float:

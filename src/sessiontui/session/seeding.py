@@ -49,6 +49,7 @@ def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] |
     state = state or TaskState()
     seed = Noted(text, Category.SUMMARY, handoff.title or origin, HANDOFF_TOPIC, source=handoff.fact("session"))
     session.start_fresh(task, pins or [pin for pin in state.pins if pin.scope == "task"], seed)
+    session.conversation.record(*conversation.window.unsent_attachments)
     if state.issue:
         session.conversation.record(IssueLinked(state.issue))
     if unknown:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -59,6 +59,9 @@ class Session:
         if stored := [store.find(launch.resume)] if launch.resume else stored:
             self.resume(stored[0])
             window = self.conversation.window
+            if launch.coordinator and window.mode != "coordinator":
+                self._hold(None)
+                raise UserError(f"{stored[0].id} is not a coordinator's session, and a session keeps its mode.")
             self.set_model(window.model, launch.effort or window.effort)
             self._wanted_model = launch.model
         else:
@@ -88,6 +91,10 @@ class Session:
         finally:
             self._job = None
             self.conversation.emit(Activity(""))
+
+    def showing(self, activity: str) -> AbstractContextManager[object]:
+        """A job, unless one is running: for work that may go on beside it."""
+        return nullcontext() if self.is_busy else self.job(activity)
 
     async def until_idle(self) -> None:
         while self._job:
@@ -149,6 +156,8 @@ class Session:
         conversation, window = self.conversation, self.conversation.window
         if model.id != window.model.id and any(item.is_thinking for item in window.items):
             rewrite(conversation, ThinkingDropped())  # another model cannot read it
+        if not model.reads_pdfs and any(item.block["type"] == "document" for item in window.items):
+            conversation.warn_once(f"{model.id} cannot read the PDFs in the window. /attach them again for their text.")
         if (model, effort) != (window.model, window.effort):
             conversation.record(ModelSet(model, effort))
         self._wanted_model = None

@@ -1,13 +1,13 @@
 """What every tool is made of."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-from sessiontui.journal.events import Block, FileChange, Outcome
+from sessiontui.journal.events import Block, FileChanged, Outcome
 from sessiontui.journal.store import Store
 from sessiontui.memory.items import Memory
 from sessiontui.secrets import KnownSecrets
@@ -33,8 +33,8 @@ class Bench:
     seen: dict[Path, int]  # hashes of files as the model last saw them
     propose: Callable[[Literal["pin", "fact", "preference"], str], str]
     memories: Callable[[], list[Memory]]
-    delegate: "Delegator | None" = None
-    changes: list[FileChange] = field(default_factory=list)  # what this call has written so far
+    record: Callable[[FileChanged], None]
+    delegate: "Callable[[str, str], Awaitable[Result]] | None" = None  # given the task and the specialist's name
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,6 @@ class Result:
     exit_code: int | None = None
     image: Block | None = None
     diff: str = ""
-
-
-Delegator = Callable[[str, str, Bench], Awaitable[Result]]  # given the task and the specialist's name
 
 
 class Tool(Struct, forbid_unknown_fields=True):

@@ -109,9 +109,8 @@ class _Change(Tool):
         old, new = self._versions(bench)
         path = bench.project.resolve(self.path)
         is_known = isinstance(self, Write) or not _changed_unseen(bench, path, old)
-        change = file_change(bench.project.show(path), old if path.exists() else None, new, bench.secrets.mask)
+        bench.record(file_change(bench.project.show(path), old if path.exists() else None, new, bench.secrets.mask))
         replace_file(path, new.encode(errors="surrogateescape"))
-        bench.changes.append(change)
         if is_known:
             bench.seen[path] = hash(_as_model_sees(new))
         return Result(f"Saved {self.path}.", diff=_diff(old, new))

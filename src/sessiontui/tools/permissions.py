@@ -45,13 +45,12 @@ class Permissions:
                 return _by_rule(answer, rule)
         return ALLOWED
 
-    def for_mcp(self, server: str, tool: str) -> Verdict:
-        """Both are named as in rules. A server's word that a tool only reads counts for nothing."""
-        names = (tool.lower(), server.lower())
+    def for_mcp(self, tool: str, names: set[str]) -> Verdict:
+        """A rule may use any of the `names`. A server's word that a tool only reads counts for nothing."""
         if restrictions := sorted((found for name in names for found in self._restrictions(name)), key=_is_ask):
             return _by_rule(*restrictions[0])
-        is_granted = any(Rule(name) in self.allow for name in names)
-        return ALLOWED if is_granted else Verdict("ask", "it calls an MCP server", Rule(names[0]))
+        is_granted = any(rule.action in names for rule in self.allow)
+        return ALLOWED if is_granted else Verdict("ask", "it calls an MCP server", Rule(tool.lower()))
 
     def for_path(self, tool: str, path: Path) -> Verdict:
         action, project = ACTIONS[tool], self.project

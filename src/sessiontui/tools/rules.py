@@ -23,7 +23,12 @@ ACTIONS = {
     "recall": "recall",
     "delegate": "delegate",
 }
-_RULE = re.compile(r"\s*([\w-]+)\s*(?:\((.+)\))?\s*", re.S)
+_RULE = re.compile(r"\s*([\w.-]+)\s*(?:\((.+)\))?\s*", re.S)
+
+
+def spelling(name: str) -> str:
+    """Of an MCP server or tool, for comparing: people and other clients write their dots and dashes in several ways."""
+    return re.sub(r"[^a-z0-9]", "_", name.lower())
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ class Rule:
 
     @property
     def action(self) -> str:
-        return ACTIONS.get(self.tool, self.tool)
+        return ACTIONS.get(self.tool) or spelling(self.tool)
 
     @property
     def words(self) -> Words:

@@ -40,7 +40,7 @@ class Delegate(Tool):
     async def run(self, bench: Bench) -> Result:
         if bench.delegate is None:
             raise UserError("A subagent cannot delegate.")
-        return await bench.delegate(self.task, self.specialist, bench)
+        return await bench.delegate(self.task, self.specialist)
 
 
 TOOLS: dict[str, type[Tool]] = {

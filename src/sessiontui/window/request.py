@@ -11,6 +11,7 @@ from sessiontui.window.window import Window
 _MAX_REPLY = 64_000
 _MIN_REPLY = 128
 _MIN_THINKING = 1024
+_UNREAD_PDF = "[a PDF that this model cannot read] "
 _UNSEEN_IMAGE = "[an image that this model cannot see]"
 
 
@@ -61,9 +62,9 @@ def build_request(
 
 def _messages(items: list[Item], model: Model) -> list[dict[str, Any]]:
     messages: list[dict[str, Any]] = []
-    is_able = model.sees_images and not model.local
+
     for item in items:
-        _add(messages, item.role, item.block if is_able else _simplified(item.block, model))
+        _add(messages, item.role, item.block if model.reads_pdfs else _simplified(item.block, model))
     return messages
 
 
@@ -77,7 +78,9 @@ def _add(messages: list[dict[str, Any]], role: str | None, block: Block) -> None
 def _simplified(block: Block, model: Model) -> Block:
     """After a switch of models, the history may hold what this one cannot take."""
     if block["type"] in ("document", "server_tool_use", *WEB_RESULT_TYPES):
-        return text_block(block_text(block) or "[nothing]")
+        return text_block(_UNREAD_PDF * (block["type"] == "document") + block_text(block) or "[nothing]")
+    if block["type"] == "text":
+        return text_block(block["text"]) if "citations" in block else block
     if model.sees_images or not images_in(block):
         return block
     return text_block(_UNSEEN_IMAGE) if block["type"] == "image" else block | {"content": _UNSEEN_IMAGE}

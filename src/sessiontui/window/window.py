@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from sessiontui.journal import events as ev
@@ -93,6 +94,12 @@ class Window:
         while start and self.items[start - 1].role != "assistant":
             start -= 1
         return self.items[start:]
+
+    @property
+    def unsent_attachments(self) -> list[ev.Attached]:
+        """Those that wait for the user's next message."""
+        since = takewhile(lambda item: item.origin in ("file", "app"), reversed(self.unanswered))
+        return [item.event for item in since if isinstance(item.event, ev.Attached) and not item.original][::-1]
 
     @property
     def has_open_round(self) -> bool:

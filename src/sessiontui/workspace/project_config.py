@@ -30,4 +30,5 @@ def overlaid(config: Config, text: str) -> Config:
     if personal := next((name for name in _PERSONAL if name in given), None):
         raise UserError(f".sessiontui/{NAME}: {personal} can be set only in your own config.")
     rules = Rules(*(getattr(config.permissions, k) + getattr(own.permissions, k) for k in Rules.__struct_fields__))
-    return replace(config, **given | {"permissions": rules, "prices": config.prices | own.prices})
+    tables = {name: getattr(config, name) | getattr(own, name) for name in ("keys", "prices", "mcp")}
+    return replace(config, **given | tables | {"permissions": rules})

@@ -25,12 +25,17 @@ class McpCall(Tool):
     arguments: dict[str, Any]
 
     def verdict(self, bench: Bench) -> Verdict:
-        return bench.permissions.for_mcp(self.server.rule_name, self.tool)
+        return bench.permissions.for_mcp(self.tool, self.server.names_of(self.tool))
 
     def about(self, call: Block) -> str:
         return json.dumps(self.arguments, indent=1, ensure_ascii=False)
 
     async def run(self, bench: Bench) -> Result:
+        if not self.server.knows(self.tool):  # so its own name was not checked against the rules
+            await self.server.start_again_if_failed()
+            await self.server.ready()
+            if self.verdict(bench).is_firm:
+                raise UserError("The call was not made, as its server had to start first. Make it again.")
         self.servers.note_call(self.tool)
         try:
             answer = await self.server.call(self.tool, self.arguments)
@@ -38,7 +43,8 @@ class McpCall(Tool):
             return Result(str(error), "unknown")
         texts, image = [], None
         for part in answer.content:
-            if part.type == "image" and image is None and bench.window.model.sees_images:
+            # The API takes only text in an error.
+            if part.type == "image" and image is None and bench.window.model.sees_images and not answer.is_error:
                 try:
                     data = io.BytesIO(base64.b64decode(part.data))
                     image = image_block(data, "The image", min(bench.budget.image, bench.room))

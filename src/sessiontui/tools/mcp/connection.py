@@ -3,9 +3,8 @@
 import asyncio
 import importlib
 import logging
-import re
 import tempfile
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TextIO, cast
 
@@ -14,17 +13,17 @@ from sessiontui.errors import UserError
 from sessiontui.journal.blocks import MCP_PREFIX, server_of
 from sessiontui.journal.events import Block
 from sessiontui.text import one_line
+from sessiontui.tools.mcp.schemas import own_arguments, schema, server_name, tool_name
 from sessiontui.tools.mcp.settings import expanded
-from sessiontui.workspace.trust import fingerprint
+from sessiontui.tools.rules import spelling
 
 if TYPE_CHECKING:
+    import httpx2
     from mcp import Client
     from mcp.types import CallToolResult, Tool
 
 _START_SECONDS = 60
 _MOST_TOOLS = 1000
-_LONGEST_NAME = 64
-_REFUSED_AT_THE_TOP = ("oneOf", "anyOf", "allOf", "$schema")
 
 
 class Unanswered(UserError):
@@ -35,12 +34,14 @@ class Connection:
     def __init__(self, name: str, settings: McpServer, folder: Path) -> None:
         self.name = name
         self.settings = settings
-        self.rule_name = MCP_PREFIX + _api_name(name, 24)
+        self.rule_name = server_name(name)
         self.schemas: list[Block] | None = None  # None until it has answered; they outlive a crash
         self.problem = ""
         self.settled = asyncio.Event()  # it is running, or has failed
         self._folder = folder
-        self._own_names: dict[str, str] = {}
+        self._tools: dict[str, Tool] = {}  # by the names that the model sees
+        self._http_failure = ""  # of the latest request
+        self._restarting = asyncio.Lock()
         self._client: Client | None = None
         self._task: asyncio.Task[None] | None = None
 
@@ -51,41 +52,70 @@ class Connection:
     def offers(self, tool: str) -> bool:
         return server_of(tool) == self.rule_name
 
+    def knows(self, tool: str) -> bool:
+        return tool in self._tools
+
+    def names_of(self, tool: str) -> set[str]:
+        """All by which a rule or a specialist may mean the tool: ours, and the server's own."""
+        servers = (self.rule_name, MCP_PREFIX + self.name)
+        tools = (tool.removeprefix(f"{self.rule_name}__"), self._tools[tool].name if self.knows(tool) else "")
+        return set(map(spelling, (*servers, *(f"{server}__{name}" for server in servers for name in tools))))
+
     def start(self) -> None:
         self._task = self._task or asyncio.create_task(self._keep_open())
 
     async def stop(self) -> None:
-        task, self._task, self._client = self._task, None, None
+        task, self._task, self._client, self.problem = self._task, None, None, ""
+        self.settled.clear()
         if task:
             task.cancel()
             await asyncio.wait([task])
-        self.settled.clear()
 
-    async def call(self, tool: str, arguments: dict[str, Any]) -> "CallToolResult":
-        """A server that has stopped is started again first. No call is ever repeated."""
-        if self.problem:
-            await self.stop()
-            self.problem = ""
-        self.start()
-        await self.settled.wait()
+    async def start_again_if_failed(self) -> None:
+        async with self._restarting:
+            if self.problem:
+                await self.stop()
+            self.start()
+
+    async def ready(self) -> "Client":
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.settled.wait(), _START_SECONDS + 5)
         if self._client is None:
-            raise UserError(f"The MCP server {self.name} {self.problem}. The call was not made.")
-        if tool not in self._own_names:
+            raise UserError(f"The MCP server {self.name} {self.problem or 'is not running'}. The call was not made.")
+        return self._client
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> "CallToolResult":
+        """A server that has stopped is started again first. No call is ever repeated."""
+        await self.start_again_if_failed()
+        client = await self.ready()
+        if not (tool := self._tools.get(name)):
             raise UserError(f"The MCP server {self.name} no longer has this tool.")
         from mcp import MCPError
         from mcp.types import CONNECTION_CLOSED
 
         try:
             async with asyncio.timeout(self.settings.timeout):
-                return await self._client.call_tool(self._own_names[tool], arguments)
+                return await client.call_tool(tool.name, own_arguments(tool, arguments))
         except TimeoutError:
-            self.problem = f"gave no answer in {self.settings.timeout:g} s"
+            problem = f"gave no answer in {self.settings.timeout:g} s"
         except Exception as error:  # each transport fails in its own way
             if isinstance(error, MCPError) and error.code != CONNECTION_CLOSED:
-                raise UserError(f"The MCP server {self.name} refused: {error.message}") from None
-            self.problem = f"failed during a call: {_cause(error)}"
-        self._client = None
-        raise Unanswered(f"The MCP server {self.name} {self.problem}. Check the call's effect before repeating it.")
+                if not self._http_failure:
+                    raise UserError(f"The MCP server {self.name} refused: {error.message}") from None
+                if self._http_failure.startswith("HTTP 4"):  # as when it has restarted, and forgotten our session
+                    self._fail(client, f"refused the connection ({self._http_failure})")
+                    raise UserError(f"The MCP server {self.name} {self.problem}. A new call connects again.") from None
+            problem = f"failed during a call: {self._http_failure or _cause(error)}"
+        self._fail(client, problem)
+        raise Unanswered(f"The MCP server {self.name} {problem}. Check the call's effect before repeating it.")
+
+    def _fail(self, client: "Client", problem: str) -> None:
+        if self._client is client:  # or another call has started it again meanwhile
+            self._client, self.problem = None, problem
+
+    async def _note_status(self, response: "httpx2.Response") -> None:
+        if response.request.method == "POST":
+            self._http_failure = f"HTTP {response.status_code}" * response.is_error
 
     async def _keep_open(self) -> None:
         """The client must be entered and left by one task."""
@@ -102,7 +132,7 @@ class Connection:
             except Exception as error:
                 complaints.seek(0)
                 last_words = "".join(complaints.read(1_000_000).strip().splitlines()[-1:])
-                cause = _cause(error) + (last_words and f" ({one_line(last_words, 200)})")
+                cause = (self._http_failure or _cause(error)) + (last_words and f" ({one_line(last_words, 200)})")
                 self.problem = f"{'stopped' if self.settled.is_set() else 'did not start'}: {cause}"
                 self._client = None
                 self.settled.set()
@@ -113,7 +143,7 @@ class Connection:
         from mcp.client.streamable_http import streamable_http_client
 
         logging.getLogger("mcp").setLevel(logging.CRITICAL)  # it would write over the screen
-        server = self.settings
+        server, self._http_failure = self.settings, ""
         if bool(server.command) == bool(server.url):
             raise UserError("it needs either a command or a url")
         if server.command:
@@ -122,15 +152,14 @@ class Connection:
             start = StdioServerParameters(command=command, args=arguments, env=environment, cwd=self._folder)
             return await stack.enter_async_context(Client(stdio_client(start, cast(TextIO, complaints))))
         headers = {name: expanded(value) for name, value in server.headers.items()}
-        http = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=None))
+        http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks={"response": [self._note_status]})
+        await stack.enter_async_context(http)
         return await stack.enter_async_context(Client(streamable_http_client(expanded(server.url), http_client=http)))
 
     def _take(self, tools: list["Tool"]) -> None:
         """In the order of their names, so that a restart leaves the request's prefix as it was."""
-        room = _LONGEST_NAME - len(self.rule_name) - 2
-        named = {f"{self.rule_name}__{_api_name(tool.name, room)}": tool for tool in tools}
-        self._own_names = {name: tool.name for name, tool in named.items()}
-        self.schemas = [_schema(name, named[name]) for name in sorted(named)]
+        self._tools = {tool_name(self.rule_name, tool): tool for tool in tools}
+        self.schemas = [schema(name, self._tools[name]) for name in sorted(self._tools)]
 
 
 async def _list_tools(client: "Client") -> list["Tool"]:
@@ -142,17 +171,6 @@ async def _list_tools(client: "Client") -> list["Tool"]:
         if not (cursor := page.next_cursor) and len(tools) <= _MOST_TOOLS:
             return tools
     raise UserError(f"it has over {_MOST_TOOLS:,} tools")
-
-
-def _schema(name: str, tool: "Tool") -> Block:
-    arguments = {key: value for key, value in tool.input_schema.items() if key not in _REFUSED_AT_THE_TOP}
-    return {"name": name, "description": tool.description or "", "input_schema": arguments | {"type": "object"}}
-
-
-def _api_name(name: str, room: int) -> str:
-    """A name that had to change ends in a fingerprint, so that two never become one."""
-    fitted = re.sub(r"[^A-Za-z0-9]{2,}|[^A-Za-z0-9_-]", "_", name).strip("_")
-    return name if fitted == name and len(name) <= room else f"{fitted[: room - 5]}-{fingerprint(name)[:4]}"
 
 
 def _cause(error: BaseException) -> str:

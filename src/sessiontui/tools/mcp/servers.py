@@ -8,7 +8,8 @@ from sessiontui.errors import UserError
 from sessiontui.journal.events import Block
 from sessiontui.secrets import KnownSecrets
 from sessiontui.tools.mcp.connection import Connection
-from sessiontui.tools.mcp.settings import Choices, Use, choices_path, credentials, trusted_project_servers
+from sessiontui.tools.mcp.settings import Choices, Use, choices_path, credentials, project_servers
+from sessiontui.tools.rules import spelling
 from sessiontui.workspace.project import Project
 
 _PATIENCE = 15  # seconds that a message waits for a server to start
@@ -18,6 +19,7 @@ class Servers:
     def __init__(self, project: Project, secrets: KnownSecrets) -> None:
         self.connections: list[Connection] = []
         self.choices = load_settings(choices_path(project), Choices)
+        self.waits_for_trust = False  # the project's file does
         self._project, self._secrets = project, secrets
         self._syncing = asyncio.Lock()
 
@@ -28,7 +30,11 @@ class Servers:
     async def follow(self, config: Config) -> None:
         """Start and stop servers to match the settings as they are now, without waiting for any to answer."""
         async with self._syncing:
-            wanted = trusted_project_servers(self._project) | config.mcp
+            listed, is_trusted = project_servers(self._project)
+            for settings in (*listed.values(), *config.mcp.values()):
+                self._secrets.learn_variables(credentials(settings))
+            wanted = (listed if is_trusted else {}) | config.mcp
+            self.waits_for_trust = bool(listed) and not is_trusted
             self.choices = load_settings(choices_path(self._project), Choices)
             before = self.connections
             kept = {server.name: server for server in before if wanted.get(server.name) == server.settings}
@@ -36,8 +42,10 @@ class Servers:
             self.connections = [kept.get(name) or Connection(name, wanted[name], root) for name in sorted(wanted)]
             await asyncio.gather(*(server.stop() for server in before if server not in self._in_use))
             for server in self._in_use:
-                self._secrets.learn_variables(credentials(server.settings))
                 server.start()
+
+    async def retry_failed(self) -> None:
+        await asyncio.gather(*(server.start_again_if_failed() for server in self._in_use))
 
     async def wait(self) -> None:
         with suppress(TimeoutError):
@@ -80,8 +88,7 @@ class Servers:
             schema
             for server in self.connections
             for schema in server.schemas or []
-            if name.lower() in (server.rule_name.lower(), schema["name"].lower())
-            and self.use_of(server, schema["name"]) != "off"
+            if spelling(name) in server.names_of(schema["name"]) and self.use_of(server, schema["name"]) != "off"
         ]
 
     def serving(self, tool: str, *, by_specialist: bool) -> Connection:

@@ -1,5 +1,6 @@
 """Which MCP servers there are, and what the user has chosen about them in one project."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -27,15 +28,20 @@ class _Listed(Struct):
     """A server as other clients write it. Their other keys are ignored."""
 
     command: str = ""
-    args: list[str] = []
-    env: dict[str, str] = {}
+    args: list[str | int] = []
+    env: dict[str, str | int | bool] = {}
     url: str = ""
     headers: dict[str, str] = {}
     disabled: bool = False
 
+    @property
+    def settings(self) -> McpServer:
+        env = {name: value if isinstance(value, str) else json.dumps(value) for name, value in self.env.items()}
+        return McpServer(self.command, list(map(str, self.args)), env, self.url, self.headers)
+
 
 class _ProjectFile(Struct, rename="camel"):
-    mcp_servers: dict[str, _Listed]
+    mcp_servers: dict[str, _Listed] = {}
 
 
 def choices_path(project: Project) -> Path:
@@ -56,13 +62,17 @@ def parse_project_file(text: str) -> dict[str, McpServer]:
         listed = msgspec.json.decode(text, type=_ProjectFile).mcp_servers
     except (msgspec.DecodeError, RecursionError) as error:
         raise UserError(f"{PROJECT_FILE}: {error}") from None
-    return {name: McpServer(s.command, s.args, s.env, s.url, s.headers) for name, s in listed.items() if not s.disabled}
+    return {name: server.settings for name, server in listed.items() if not server.disabled}
 
 
-def trusted_project_servers(project: Project) -> dict[str, McpServer]:
-    accepted = load_trust(project).accepted
-    text = project_file(project) if accepted else ""
-    return parse_project_file(text) if project_file_id(text) in accepted else {}
+def project_servers(project: Project) -> tuple[dict[str, McpServer], bool]:
+    """Those in the project's file, and whether the user has accepted it. `/trust` says what is wrong with one."""
+    try:
+        text = project_file(project)
+        servers = parse_project_file(text) if text else {}
+    except UserError:
+        return {}, False
+    return servers, bool(servers) and project_file_id(text) in load_trust(project).accepted
 
 
 def expanded(text: str) -> str:

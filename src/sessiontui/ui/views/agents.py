@@ -39,7 +39,8 @@ async def browse_subagents(ui: "Controller") -> str:
 
 async def browse_servers(ui: "Controller") -> str:
     session = ui.session
-    if not session.services.mcp.connections:
+    await session.services.mcp.retry_failed()
+    with session.showing("Starting MCP servers"):
         await session.start_servers()
 
     async def switch(row: McpRow) -> None:
