@@ -1,6 +1,7 @@
 """What the command line runs. Each command imports what it needs, so that `--help` waits for nothing."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -55,6 +56,7 @@ def _chat(arguments: argparse.Namespace) -> int:
         return _one_turn(arguments)
     if not (sys.stdin.isatty() and sys.stdout.isatty()) or arguments.json or arguments.yes:
         raise UserError("Without a terminal, and with --yes or --json, give the message with -p TEXT.")
+    gc.disable()  # until the session has loaded
     from sessiontui.ui.app import ChatApp
 
     def open_session(frontend: "Frontend") -> "Session":

@@ -35,7 +35,7 @@ def update_memory(conversation: Conversation, message: str = "") -> None:
     """Append a note if the memories that belong in the window are not those in it."""
     shown = conversation.window.latest_note(TOPIC)
     shown_ids = shown.event.source.split() if shown and isinstance(shown.event, Noted) else []
-    chosen = _choose(conversation, live_memories(conversation), shown_ids, stems(message[:5000]))
+    chosen = _choose(conversation, live_memories(conversation), shown_ids, message[:5000])
     if {memory.id for memory in chosen} == set(shown_ids):
         return
     lines = bullets(_line(conversation, memory) for memory in chosen) or "(nothing)"
@@ -65,11 +65,12 @@ def provenance(conversation: Conversation) -> str:
     return "the model" + (f", after {', '.join(one_line(label, 50) for label in read[-3:])}" if read else "")
 
 
-def _choose(conversation: Conversation, live: list[Memory], shown: list[str], wanted: set[str]) -> list[Memory]:
+def _choose(conversation: Conversation, live: list[Memory], shown: list[str], message: str) -> list[Memory]:
     """All, if they fit. Otherwise those already shown, those that the message is about, and preferences."""
     room, measure = conversation.budget.memory, conversation.window.estimator.text
     if sum(len(memory.text) for memory in live) < room * 4 and measure(bullets(m.text for m in live)) <= room:
         return live
+    wanted = stems(message)
     ranks = {memory: len(stems(memory.text) & wanted) for memory in live} if wanted else {}
     relevant = sorted((memory for memory in ranks if ranks[memory]), key=ranks.__getitem__, reverse=True)
     preferences = [memory for memory in reversed(live) if memory.kind == "preference"]

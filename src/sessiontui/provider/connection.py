@@ -1,7 +1,9 @@
 """One server that speaks the Messages API, through the SDK, which takes a second to import and so loads late."""
 
+import asyncio
 import json
 import os
+import time
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import aclosing, contextmanager
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -23,6 +25,8 @@ Client = TypeVar("Client", bound="AsyncAnthropic | AsyncAnthropicBedrock | Async
 _MESSAGES = "/v1/messages"
 _COUNTED_FIELDS = ("system", "tools", "messages", "thinking")
 _SIDE_CALL_SECONDS = 5.0
+_GATHERING = 0.08  # seconds for which prose piles up in the socket: waking for each piece costs more than reading it
+_CAUGHT_UP = 0.002  # a wait this long means that nothing had piled up
 
 
 class Connection(Generic[Client]):
@@ -119,12 +123,17 @@ class Connection(Generic[Client]):
         response = stream.response
         if "json" in response.headers.get("content-type", ""):  # LM Studio gives errors the status 200
             raise classify(200, json.loads(await response.aread()))
+        asked_at = time.monotonic()
         async for event in stream.raw_events(response):
+            has_waited = time.monotonic() - asked_at > _CAUGHT_UP
             if event.data:
                 data = event.json()
                 if event.event == "error" or "error" in data:
                     raise classify(200, data)
                 yield data
+                if has_waited and data.get("delta", {}).get("type") in ("text_delta", "thinking_delta"):
+                    await asyncio.sleep(_GATHERING)
+            asked_at = time.monotonic()
 
     @contextmanager
     def _translating_errors(self) -> Iterator[None]:

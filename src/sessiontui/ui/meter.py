@@ -1,7 +1,9 @@
 """The window's composition as text: a side panel, or two lines where there is no room for one."""
 
+import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from rich.text import Text
 
@@ -103,7 +105,7 @@ def panel(reading: Reading, width: int) -> Text:
         pins = [Text(f"{'◆' if pin.guard else '●'} {one_line(pin.text, width - 11)}") for pin in reading.pins]
         more = [Text(f"and {len(pins) - _MOST_LISTED} more", MUTED)] * (len(pins) > _MOST_LISTED)
         lines += _section("Pins", pins[:_MOST_LISTED] + more or [Text(f"none; {way_to('pin')} pins a rule", MUTED)])
-    largest = sorted(report.items, key=lambda item: -item.tokens)[:_MOST_LISTED]
+    largest = heapq.nlargest(_MOST_LISTED, report.items, key=attrgetter("tokens"))
     rows = [spread(Text(item.label), Text(short_count(item.tokens), MUTED), width - 9) for item in largest]
     return Text("\n").join(lines + _section("Largest", rows))
 
