@@ -9,10 +9,14 @@ from sessiontui.journal.events import AnyEvent
 DOCS = Path(__file__).parents[1] / "docs"
 
 
+def key_name(key):
+    return key.replace("ctrl+", "^") if "+" in key else key.upper()
+
+
 def command_rows():
     for command in COMMANDS.values():
         usage = f"/{command.name} {command.usage}".strip().replace("|", "or")
-        yield f"| `{usage}` | {command.key_name} | {command.help} | {command.options.replace('|', 'or')} |"
+        yield f"| `{usage}` | {key_name(command.key)} | {command.help} | {command.options.replace('|', 'or')} |"
 
 
 def missing(page, wanted):

@@ -10,7 +10,7 @@ from sessiontui.agent.services import Clock
 from sessiontui.commands.table import dispatch, parse_command
 from sessiontui.errors import UserError
 from sessiontui.journal.blocks import with_sources
-from sessiontui.journal.events import Category, Edited
+from sessiontui.journal.events import Edited
 from sessiontui.session.attachments import text_attachment
 from sessiontui.session.session import Launch, Session
 from sessiontui.text import printable
@@ -121,5 +121,5 @@ async def _keep_cache(session: Session) -> None:
 
 
 def _last_reply(items: list[Item]) -> str:
-    said = [item for item in items if item.category is Category.ASSISTANT and item.block["type"] == "text"]
+    said = [item for item in items if item.is_prose]
     return with_sources([item.block for item in said if item.event is said[-1].event])

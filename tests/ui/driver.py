@@ -2,6 +2,7 @@
 
 from contextlib import asynccontextmanager
 
+from sessiontui.config import data_dir
 from sessiontui.session.session import Launch, Session
 from sessiontui.ui.app import ChatApp
 from tests.support import until
@@ -57,3 +58,4 @@ async def running_app(project, clock=None, size=(80, 24), first_command="", **la
     async with app.run_test(size=size, notifications=True) as pilot:
         await until(lambda: app.controller and app.controller.session.conversation.window.latest_note("date"))
         yield Driver(pilot)
+    assert not (log := data_dir() / "last-error.log").exists(), log.read_text()

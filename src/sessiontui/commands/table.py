@@ -27,10 +27,6 @@ class Command:
     hint: str = ""  # its name in the footer
     options: str = ""
 
-    @property
-    def key_name(self) -> str:
-        return self.key.replace("ctrl+", "^") if "+" in self.key else self.key.upper()
-
 
 async def _help(session: Session, argument: str) -> str:
     lines = [f"{f'/{c.name} {c.usage}':26} {c.help}" for c in COMMANDS.values() if c.run]

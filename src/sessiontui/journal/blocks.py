@@ -1,6 +1,7 @@
 """Making and reading the API's content blocks."""
 
 import json
+from itertools import pairwise
 
 from sessiontui.journal.events import Block
 
@@ -66,7 +67,11 @@ def with_sources(blocks: list[Block]) -> str:
     """Text blocks as one text, followed by the web pages that they cite."""
     citations = (citation for block in blocks for citation in block.get("citations") or [] if citation.get("url"))
     sources = "".join(f"\n- {line}" for line in dict.fromkeys(map(_source_line, citations)))
-    return "".join(block["text"] for block in blocks) + (sources and f"\n\nSources:{sources}")
+    # A blank block between two cited ones cannot be sent back, so it was not kept.
+    gaps = ["", *(" " * bool(a.get("citations") and b.get("citations")) for a, b in pairwise(blocks))]
+    return "".join(gap + block["text"] for gap, block in zip(gaps, blocks, strict=False)) + (
+        sources and f"\n\nSources:{sources}"
+    )
 
 
 def _source_line(page: object) -> str:

@@ -2,18 +2,24 @@
 
 import asyncio
 import time
+import traceback
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext, suppress
+from functools import partial
 
 from sessiontui.agent import frontend as core
 from sessiontui.agent.notes import update_notes
 from sessiontui.commands.table import dispatch, parse_command
-from sessiontui.config import Config
+from sessiontui.config import Config, data_dir
 from sessiontui.errors import UserError
+from sessiontui.files import replace_file
 from sessiontui.journal.events import Edited
+from sessiontui.provider.errors import NoCredentialsError
 from sessiontui.session.greeting import waiting_for_user
 from sessiontui.session.rollover import is_due_at_midnight, roll_over
 from sessiontui.session.session import Session
-from sessiontui.text import printable
+from sessiontui.signals import on_termination
+from sessiontui.text import encodable, printable
 from sessiontui.ui.completion import complete
 from sessiontui.ui.dashboard import Dashboard
 from sessiontui.ui.entries import Plain
@@ -26,7 +32,8 @@ from sessiontui.ui.screens.question import QuestionDialog
 from sessiontui.ui.screens.review import ReviewPage
 from sessiontui.ui.themed_app import ThemedApp
 from sessiontui.ui.throttle import Throttle
-from sessiontui.ui.views import VIEWS
+from sessiontui.ui.views import first_run
+from sessiontui.ui.views.table import VIEWS
 from sessiontui.workspace import git
 from sessiontui.workspace.project_config import effective_config
 
@@ -57,6 +64,7 @@ class Controller:
         prompt.complete = lambda text: complete(text, self._files)
         self.emit(core.Changed())
         self.dashboard.refresh()
+        on_termination(self._terminate)
         self._run(self._greet)
 
     async def close(self) -> None:
@@ -100,8 +108,10 @@ class Controller:
                 self._feed.follow(self.session.conversation.window)
             case core.Notice(text, level) if level != "unattended":
                 self._feed.add(Plain.notice(text, level))
-            case core.Activity(text):
-                self.dashboard.activity = text
+            case core.Activity(text, done):
+                self.dashboard.activity, self.dashboard.done = text, done
+            case core.Progress(lines):
+                self.dashboard.subagents = lines
             case core.PinOffer():
                 self.dashboard.offer = update
             case core.ReturnedText(text):
@@ -131,14 +141,28 @@ class Controller:
             try:
                 if output := await work():
                     self._feed.add(Plain.notice(output, "info"))
+            except NoCredentialsError as error:
+                self._run(partial(first_run.connect, self, missing=error))
             except UserError as error:
                 self.emit(core.Notice(str(error), "error"))
             except asyncio.CancelledError:
                 is_unanswered = any(item.origin != "app" for item in self.session.conversation.window.unanswered)
                 self.emit(core.Notice("Stopped." + " /retry goes on." * is_unanswered))
+            except Exception as error:  # a bug must not take the screen, and the draft, with it
+                self.emit(core.Notice(self._log(error), "error"))
             self.dashboard.refresh_soon()
 
         self.app.run_worker(reporting())
+
+    def _log(self, error: Exception) -> str:
+        text, path = self.session.services.secrets.scrub(traceback.format_exc()), data_dir() / "last-error.log"
+        with suppress(UserError):
+            replace_file(path, encodable(text).encode())
+        return f"That failed because of a bug ({type(error).__name__}). The session is intact. Details: {path}"
+
+    def _terminate(self) -> None:
+        self.session.interrupt()
+        self.app.exit()
 
     async def _carry_out(self, text: str) -> str:
         try:
@@ -168,11 +192,25 @@ class Controller:
                 waiting_for_user, session.services.project, len(session.services.store.proposals()), is_new
             )
         )
+        self._run(self._connect)
+        return ""
+
+    async def _connect(self) -> str:
+        session = self.session
         try:
-            await session.connect()
+            # A model's download is a job, so that it shows its progress and Esc stops it.
+            with nullcontext() if session.wanted_gguf is None else session.showing("Starting the model"):
+                await session.connect()
+        except NoCredentialsError:
+            if self.app.screen is self.screen and not session.conversation.window.turn:
+                raise
+            self.emit(core.Notice("No API key found. /connect sets one up, or a local model.", "warning"))
         except UserError as error:
             self.emit(core.Notice(str(error), "warning"))
-        update_notes(session.conversation)
+        finally:
+            if self._is_live:
+                update_notes(session.conversation)
+        await session.start_servers()
         return ""
 
     async def _look_around(self) -> str:

@@ -1,19 +1,19 @@
 """Everything around the transcript: header, meter, warnings and key hints. None of it ever takes the focus."""
 
 import time
-from collections import Counter
 from dataclasses import replace
 
 from rich.text import Text
 
 from sessiontui.agent.frontend import PinOffer
 from sessiontui.commands.table import COMMANDS
-from sessiontui.journal.events import Category
 from sessiontui.policy.advice import recommended
+from sessiontui.session.attachments import priced
 from sessiontui.session.report import Report
 from sessiontui.session.session import Session
-from sessiontui.text import countdown, dollars, one_line, short_count
+from sessiontui.text import countdown, dollars, one_line, plural, short_count
 from sessiontui.ui import meter
+from sessiontui.ui.draft_size import DraftSize
 from sessiontui.ui.feed import Feed
 from sessiontui.ui.keys import way_to
 from sessiontui.ui.palette import ACCENT, MUTED, WARNING
@@ -21,6 +21,8 @@ from sessiontui.ui.screens.chat import ChatScreen
 from sessiontui.ui.widgets import transcript
 from sessiontui.ui.widgets.readout import key_hints
 
+_BAR = 20  # cells
+_MOST_LINES = 3  # of subagents, or of files
 _DELAY = 0.3
 _FRESH_FOR = 0.45  # seconds
 _LONGEST_UNCHECKED = 20  # seconds; a pin may have expired
@@ -31,6 +33,8 @@ _SHORT_NAMES = {"keep warm": "warm", "let it lapse": "lapse"}
 class Dashboard:
     def __init__(self, screen: ChatScreen, session: Session, feed: Feed) -> None:
         self.activity = ""
+        self.done: float | None = None
+        self.subagents: tuple[str, ...] = ()
         self.branch = ""
         self.offer: PinOffer | None = None
         self._screen = screen
@@ -40,7 +44,7 @@ class Dashboard:
         self._drawn_at = 0.0
         self._reading: meter.Reading | None = None
         self._countdown = ""
-        self._draft = ("", 0)
+        self._draft = DraftSize(self.refresh_soon)
 
     def refresh_soon(self) -> None:
         if not self._is_due:
@@ -68,7 +72,7 @@ class Dashboard:
         self._is_due, self._drawn_at = False, time.monotonic()
         screen, session = self._screen, self._session
         conversation = session.conversation
-        incoming = self._feed.streamed + Counter({Category.USER: self._draft_tokens()})
+        incoming = self._feed.streamed + self._draft.of(screen.prompt.text, conversation)
         forecast = conversation.forecast(running=session.is_turn_running, extra=incoming.total())
         reading = meter.Reading(
             Report.of(conversation),
@@ -88,20 +92,11 @@ class Dashboard:
         hints = _hints(*(name for name, command in COMMANDS.items() if command.hint))
         screen.keys.show(key_hints(transcript.KEYS if screen.transcript.has_focus else hints))
 
-    def _draft_tokens(self) -> int:
-        text = self._screen.prompt.text
-        if text != self._draft[0]:
-            self._draft = (
-                text,
-                0 if text.startswith("/") else self._session.conversation.window.estimator.text(text),
-            )
-        return self._draft[1]
-
     def _header(self, reading: meter.Reading) -> Text:
         conversation = self._session.conversation
         window = conversation.window
         model = " ".join(filter(None, (window.model.id.removeprefix("claude-"), window.effort)))
-        facts = "".join(f" · {fact}" for fact in (self.branch, model, "" if window.opened.tools else "chat") if fact)
+        facts = "".join(f" · {fact}" for fact in (self.branch, model, window.mode.replace("code", "")) if fact)
         left = Text.assemble((conversation.services.project.root.name or "/", "bold"), (facts, MUTED))
         cost = dollars(conversation.state.cost)
         right = Text("" if window.model.local else "cost unknown" if conversation.state.cost is None else cost)
@@ -121,11 +116,23 @@ class Dashboard:
             lines.append(
                 Text.assemble((lead, MUTED), quoted, key_hints(_hints("pin") + " · esc no" * (not self.activity)))
             )
-        if self.activity:
-            lines.append(
-                Text.assemble((f"◌ {one_line(self.activity, max(10, width - 12))}  ", ACCENT), key_hints("esc stop"))
-            )
-        return lines
+        conversation = self._session.conversation
+        files = [
+            Text(f"+ {name}: {priced(conversation, size)}", MUTED)
+            if isinstance(size, int)
+            else Text(f"⚠ {size}", WARNING)
+            for name, size in self._draft.files.items()
+        ]
+        return lines + _some(files, width) + (self._work(width) if self.activity else [])
+
+    def _work(self, width: int) -> list[Text]:
+        is_delegating = self.subagents and self.activity.startswith("Running delegate")
+        activity = f"{plural(len(self.subagents), 'subagent')} at work" if is_delegating else self.activity
+        filled = round(_BAR * (self.done or 0))
+        bar = "" if self.done is None else f"{'▰' * filled}{'▱' * (_BAR - filled)} {self.done:.0%}  "
+        head = f"◌ {one_line(activity, max(10, width - 12 - len(bar)))}  {bar}"
+        subagents = [Text(f"  └ {line}", MUTED) for line in self.subagents]
+        return [Text.assemble((head, ACCENT), key_hints("esc stop")), *_some(subagents, width)]
 
     def _cache_warning(self) -> list[Text]:
         keeper, conversation = self._session.keeper, self._session.conversation
@@ -156,3 +163,11 @@ class Dashboard:
 
 def _hints(*commands: str) -> str:
     return " · ".join(f"{way_to(name)} {COMMANDS[name].hint}" for name in commands)
+
+
+def _some(lines: list[Text], width: int) -> list[Text]:
+    if len(lines) > _MOST_LINES + 1:
+        lines = [*lines[:_MOST_LINES], Text(f"  and {len(lines) - _MOST_LINES} more", MUTED)]
+    for line in lines:
+        line.truncate(width, overflow="ellipsis")
+    return lines

@@ -6,7 +6,8 @@ from rich.text import Text
 from textual.strip import Strip
 
 from sessiontui.compaction.facts import outcome
-from sessiontui.journal.events import Category, Replied, ToolFinished
+from sessiontui.journal.blocks import with_sources
+from sessiontui.journal.events import Replied, ToolFinished
 from sessiontui.text import one_line, plural, printable, short_count
 from sessiontui.ui import palette
 from sessiontui.ui.rendering import GrowingMarkdown, diff_lines, lines_of, markdown_lines, plain_lines
@@ -90,16 +91,19 @@ class ItemEntry(Entry):
     def __init__(self, item: Item, size: Callable[[list[Item]], str], *, is_spaced: bool) -> None:
         self.item = item
         self.result: Item | None = None
+        self.continuations: list[Item] = []  # citations split a reply's text into several blocks
         self.is_spaced = is_spaced
         self._size = size
 
     @property
     def source(self) -> str:
+        if self.item.is_prose:
+            return with_sources([item.block for item in (self.item, *self.continuations)])
         return f"{self.item.text}\n{self.result.text}" if self.result else self.item.text
 
     @property
     def margin(self) -> str:
-        return self._size([self.item, *filter(None, [self.result])]) if self.item.role else ""
+        return self._size([self.item, *self.continuations, *filter(None, [self.result])]) if self.item.role else ""
 
     def render(self, width: int) -> list[Strip]:
         item = self.item
@@ -107,9 +111,9 @@ class ItemEntry(Entry):
             return self._call(width)
         if item.origin == "typed":
             return self._folded(item.text, lambda text: plain_lines(text, width, "bold", "› ", palette.ACCENT), width)
-        if item.category is Category.ASSISTANT and item.block["type"] == "text":
+        if item.is_prose:
             was_cut = isinstance(item.event, Replied) and item.event.stop_reason in ("interrupted", "failed")
-            return markdown_lines(item.text, width) + plain_lines("(cut short)", width, palette.MUTED) * was_cut
+            return markdown_lines(self.source, width) + plain_lines("(cut short)", width, palette.MUTED) * was_cut
         title, detail = item.label, item.text
         if item.role is None:
             title, _, detail = item.text.partition("\n")

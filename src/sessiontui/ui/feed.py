@@ -79,7 +79,11 @@ class Feed:
             call.result = item
             call.version += 1
         elif _is_shown(item):
-            before = entries[-1].item if entries and isinstance(entries[-1], ItemEntry) else None
+            last = entries[-1] if entries and isinstance(entries[-1], ItemEntry) else None
+            before = last and last.item
+            if last and last.item.event is item.event and last.item.is_prose and item.is_prose:
+                last.continuations.append(item)
+                return
             entry = ItemEntry(item, self._size, is_spaced=not (before and _is_brief(before) and _is_brief(item)))
             entries.append(entry)
             if item.is_call:

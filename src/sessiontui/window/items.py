@@ -64,6 +64,10 @@ class Item:
         return bool(self.block["type"] == "tool_use")
 
     @property
+    def is_prose(self) -> bool:
+        return self.category is Category.ASSISTANT and self.block["type"] == "text"
+
+    @property
     def is_thinking(self) -> bool:
         return self.category is Category.THINKING
 

@@ -29,15 +29,16 @@ class WelcomePage(Answering[str]):
     DEFAULT_CLASSES = "page"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose")]
 
-    def __init__(self, prompt: Prompt, last_choice: str = "key", problem: str = "") -> None:
+    def __init__(self, prompt: Prompt, reason: str, last_choice: str = "key", problem: str = "") -> None:
         super().__init__(prompt)
-        self._last_choice, self._problem = last_choice, problem
+        self._reason, self._last_choice, self._problem = reason, last_choice, problem
         self._rows: Rows[str] = Rows(lambda way, _: Text(_WAYS[way][0]))
         self._about = Readout(classes="note about")
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="centre"), Vertical(classes="card"):
-            yield from (note("sessiontui", f"bold {ACCENT}"), note(_PITCH), self._rows, self._about)
+            yield from (note("sessiontui", f"bold {ACCENT}"), note(_PITCH), note(f"\n{self._reason}", "bold"))
+            yield from (self._rows, self._about)
         yield keys("↑↓ choose · enter go · esc look around first")
 
     def on_mount(self) -> None:

@@ -1,1 +1,0 @@
-from sessiontui.ui.views.table import VIEWS as VIEWS

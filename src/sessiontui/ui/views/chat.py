@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from sessiontui.commands.table import COMMANDS, dispatch, options_help
 from sessiontui.errors import UserError
 from sessiontui.journal.blocks import with_sources
-from sessiontui.journal.events import Category
 from sessiontui.session.clipboard import EmptyClipboardError
 from sessiontui.session.handoffs import offer_to_save
 from sessiontui.ui.entries import Plain
@@ -14,7 +13,6 @@ from sessiontui.ui.keys import key_label
 from sessiontui.ui.palette import ACCENT
 from sessiontui.ui.screens.viewer import ViewerPage
 from sessiontui.ui.widgets.line_view import Entry
-from sessiontui.window.items import Item
 
 if TYPE_CHECKING:
     from sessiontui.ui.controller import Controller
@@ -66,7 +64,7 @@ async def paste(ui: "Controller", argument: str) -> str:
 
 
 async def copy(ui: "Controller", argument: str) -> str:
-    replies = [item for item in ui.session.conversation.window.history if _is_reply(item)]
+    replies = [item for item in ui.session.conversation.window.history if item.is_prose]
     if not replies:
         raise UserError("There is no reply to copy yet.")
     ui.app.copy_to_clipboard(with_sources([item.block for item in replies if item.event is replies[-1].event]))
@@ -77,7 +75,3 @@ async def leave(ui: "Controller", argument: str) -> str:
     if ui.session.is_busy or await offer_to_save(ui.session, "Quit?"):
         ui.app.exit()
     return ""
-
-
-def _is_reply(item: Item) -> bool:
-    return item.category is Category.ASSISTANT and item.block["type"] == "text"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from sessiontui.agent.frontend import Notice, Question
 from sessiontui.errors import UserError
 from sessiontui.provider import keys
+from sessiontui.provider.errors import HOW_TO_CONNECT, NoCredentialsError
 from sessiontui.provider.local import USUAL_ADDRESSES, LocalServer, find_servers
 from sessiontui.session.claude_sessions import ForeignSession, claude_code_sessions
 from sessiontui.session.xray import Xray
@@ -28,17 +29,18 @@ TOUR = "tour"  # as the app's result, it has the command line start the tour
 _OTHER = "other"
 
 
-async def connect(ui: "Controller", argument: str = "") -> str:
+async def connect(ui: "Controller", argument: str = "", missing: NoCredentialsError | None = None) -> str:
     """The screen comes back until a way has worked, or the user leaves it."""
-    way, problem = "key", ""
-    while way := await WelcomePage(ui.screen.prompt, way, problem).answer(ui.app) or "":
+    way, problem = "key", str(missing or "").removeprefix(HOW_TO_CONNECT).strip()  # such as a locked keyring
+    reason = "No API key found. How would you like to begin?" if missing else "How would you like to connect?"
+    while way := await WelcomePage(ui.screen.prompt, reason, way, problem).answer(ui.app) or "":
         try:
             if said := await _WAYS[way](ui):
                 return said
             problem = ""
         except UserError as error:
             problem = str(error)
-    return "Nothing was changed. /connect brings that screen back."
+    return "/connect brings that screen back."
 
 
 async def _enter_key(ui: "Controller") -> str:
@@ -58,7 +60,7 @@ async def _enter_key(ui: "Controller") -> str:
     if session.services.config.base_url:  # the model was that server's
         for name in ("base_url", "model"):
             session.services.change_setting(name, None)
-    return f"{said} {await _go_on(ui)}"
+    return f"{said}\n{await _go_on(ui)}"
 
 
 async def _use_server(ui: "Controller") -> str:
@@ -102,6 +104,7 @@ async def _go_on(ui: "Controller", *, keep_embedded: bool = False) -> str:
         if not keep_embedded:
             session.leave_embedded()
         await session.reconnect(session.services.config.model)
+    ui.app.run_worker(session.start_servers(), exit_on_error=False)
     model = conversation.window.model
     return f"Connected to {model.id} ({short_count(model.window)} window)."
 
