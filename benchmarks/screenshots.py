@@ -1,13 +1,15 @@
 """Regenerates screenshots/ from the real app, talking to a scripted model."""
 
 import asyncio
+import os
+import sys
 from pathlib import Path
 
 import resvg_py
 
 from benchmarks.harness import scratch
 from tests.fake_api import FakeApi, Reply, thinking, tool_use
-from tests.support import FakeClock
+from tests.support import FakeClock, blocks, configure, until
 from tests.ui.driver import running_app
 
 FOLDER = Path(__file__).parents[1] / "screenshots"
@@ -61,6 +63,48 @@ async def tour(api, project, clock, size, suffix):
         await ui.press("escape", "ctrl+r")
         await ui.sees("Before")
         capture(ui, f"review{suffix}")
+        api.script(f"# Fix the login test\n\n{SUMMARY}\n\n## Next step\nRun the full suite.")
+        await ui.press("escape", "ctrl+n")
+        await ui.sees("Save and continue")
+        await ui.press("enter")
+        await ui.sees("Saved")
+        await ui.press("ctrl+s")
+        await ui.sees("Findings")
+        capture(ui, f"summaries{suffix}")
+        await ui.press("escape", "f8")
+        await ui.sees("Default")
+        capture(ui, f"settings{suffix}")
+
+
+async def subagents(api, project, clock, size, suffix):
+    """In the light theme."""
+    server = f"command = '{sys.executable}'\nargs = ['-m', 'mcp_server_time']"
+    configure(f"theme = 'light'\n[mcp.time]\n{server}")
+
+    def answer(body):
+        done = len(blocks(body, "tool_result"))
+        if "subagent in" in body["system"][0]["text"]:
+            return Reply(tool_use("read", path=SOURCES[done])) if done < 3 else Reply(ANSWER, hold_after=1)
+        tasks = ("Find every caller of make_token", "Read the auth code and list what depends on the clock")
+        return ANSWER if done else Reply("Both are noisy, so:", *(tool_use("delegate", task=task) for task in tasks))
+
+    api.default = answer
+    async with running_app(project, clock, size) as ui:
+        await ui.type("what else depends on the clock?")
+        await until(lambda: ui.text.count(f"after read  {SOURCES[2]}") == 2)
+        capture(ui, f"subagents{suffix}")
+        await until(lambda: api.release() or not ui.session.is_busy)
+        await ui.type("/mcp")
+        await ui.sees("never used")
+        capture(ui, f"mcp{suffix}")
+
+
+async def first_run(api, project, clock, size, suffix):
+    configure("")
+    del os.environ["ANTHROPIC_API_KEY"]
+    async with running_app(project, clock, size) as ui:
+        await ui.sees("keyring")
+        capture(ui, f"first-run{suffix}")
 
 
 if __name__ == "__main__":
@@ -70,4 +114,5 @@ if __name__ == "__main__":
         with FakeApi(clock=clock.now) as api, scratch(api.url) as project:
             for folder in ("auth", "tests"):
                 (project / folder).mkdir()
-            asyncio.run(tour(api, project, clock, size, suffix))
+            for scene in (tour, subagents, first_run):
+                asyncio.run(scene(api, project, clock, size, suffix))

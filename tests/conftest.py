@@ -39,8 +39,7 @@ def project(tmp_path, api, monkeypatch):
     (folder / ".git").mkdir(parents=True)
     home.mkdir()
     monkeypatch.chdir(folder)
-    for_child_processes = {"PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
-    with mock.patch.dict(os.environ, scratch_environment(home, api.url) | for_child_processes, clear=True):
+    with mock.patch.dict(os.environ, scratch_environment(home, api.url), clear=True):
         yield folder
 
 

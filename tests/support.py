@@ -75,6 +75,7 @@ def scratch_environment(home, url):
     return kept | {
         "HOME": str(home),
         "LANG": "C.UTF-8",
+        "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
         "ANTHROPIC_API_KEY": "dummy-key-for-tests",
         "ANTHROPIC_BASE_URL": url,
     }

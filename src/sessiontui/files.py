@@ -65,3 +65,8 @@ def _drafted(path: Path, content: bytes) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def from_home(path: Path) -> str:
+    """As people write it."""
+    return str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)

@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 from PIL import Image
+from textual import events
 
 from sessiontui.config import config_path, data_dir
 from sessiontui.demo import story
@@ -108,7 +109,7 @@ async def test_subagents_show_progress_cost_and_transcripts(project, api):
         await ui.type("go")
         await until(lambda: ui.text.count("└ lookup") == 2 and api.holding.is_set())
         await until(lambda: api.release() or not ui.session.is_busy)
-        await ui.sees("2 ran")
+        await ui.sees("2 used")
         await ui.type("/agents")
         await ui.sees("All quiet.")
 
@@ -157,3 +158,12 @@ async def test_a_bug_is_reported_and_the_session_goes_on(project, api):
         (data_dir() / "last-error.log").unlink()
         await ui.send("")
     assert last_text(api.last) == "hello"
+
+
+async def test_a_key_pasted_a_step_early_never_stays_in_the_draft(project):
+    del os.environ["ANTHROPIC_API_KEY"]
+    async with running_app(project) as ui:
+        await ui.sees("Enter an API key")
+        ui.app.post_message(events.Paste("sk-ant-dummy\n"))
+        await ui.sees("••••••••••••")
+        assert ui.prompt.text == "" and ui.prompt.sent == []

@@ -5,13 +5,14 @@ import asyncio
 from msgspec.structs import replace
 
 from sessiontui.agent.conversation import Conversation
-from sessiontui.agent.frontend import Progress
+from sessiontui.agent.frontend import Notice, Progress
 from sessiontui.agent.models import find_model
 from sessiontui.agent.specialists import DEFAULT, specialists
 from sessiontui.agent.spending import TurnLimit
 from sessiontui.agent.subagent import Line, Subagent
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Delegated
+from sessiontui.text import dollars, short_count
 from sessiontui.tools.base import Result
 from sessiontui.window.clipping import clip
 
@@ -55,8 +56,13 @@ class Delegation:
             self._show_progress()
             work = sum(item.tokens for item in subagent.window.items if item.origin != "app")
             kept_out = max(0, work - parent.window.estimator.text(text))
-            parent.record(replace(run, ending=subagent.ending, kept_out=kept_out, cost=subagent.state.cost))
+            parent.record(run := replace(run, ending=subagent.ending, kept_out=kept_out, cost=subagent.state.cost))
+        parent.emit(Notice(f"Subagent {name}: {outcome(run)}."))
         return Result(text.strip(), "ok" if subagent.ending == "done" else "error")
 
     def _show_progress(self) -> None:
         self._parent.emit(Progress(tuple(subagent.progress for subagent in self._running)))
+
+
+def outcome(run: Delegated) -> str:
+    return f"{run.ending}, {short_count(run.kept_out)} kept out" + f", {dollars(run.cost)}" * bool(run.cost)

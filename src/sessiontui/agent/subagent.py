@@ -160,7 +160,8 @@ class Line(Unattended):
 
     def emit(self, update: Update) -> None:
         if isinstance(update, Activity):
-            self.activity = update.text
+            is_after_a_call = update.text == "Thinking" and self.activity.startswith("Running")  # most take no time
+            self.activity = self.activity.replace("Running", "Thinking after", 1) if is_after_a_call else update.text
             self._on_progress()
         elif isinstance(update, Notice):
             self._parent.emit(replace(update, text=f"Subagent {self._name}: {update.text}"))

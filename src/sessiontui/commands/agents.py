@@ -3,9 +3,11 @@
 from typing import get_args
 
 from sessiontui.agent.conversation import Conversation
+from sessiontui.agent.delegation import outcome
 from sessiontui.agent.specialists import FOLDER, specialists
 from sessiontui.config import config_dir
 from sessiontui.errors import UserError
+from sessiontui.files import from_home
 from sessiontui.journal.events import Delegated
 from sessiontui.session import records
 from sessiontui.session.mcp_listing import NO_SERVERS, mcp_rows
@@ -23,20 +25,16 @@ async def agents(session: Session, argument: str) -> str:
     if argument:
         if not argument.isdecimal() or not 0 < int(argument) <= len(runs):
             raise UserError("Give the number of a subagent that /agents lists.")
-        return transcript(conversation, runs[int(argument) - 1])
+        run = runs[int(argument) - 1]
+        return records.as_markdown(window_of(conversation, run), f"Subagent {run.session}", session.services.secrets)
     lines = [f"{number}. {run.specialist}: {run.label} ({outcome(run)})" for number, run in enumerate(runs, 1)]
     return "\n".join([*(lines or ["No subagent has run in this session."]), "", roster(conversation)])
 
 
-def outcome(run: Delegated) -> str:
-    return f"{run.ending}, {short_count(run.kept_out)} kept out" + f", {dollars(run.cost)}" * bool(run.cost)
-
-
-def transcript(conversation: Conversation, run: Delegated) -> str:
-    services = conversation.services
-    if not (entries := services.store.entries(run.session)):
+def window_of(conversation: Conversation, run: Delegated) -> Window:
+    if not (entries := conversation.services.store.entries(run.session)):
         raise UserError("That subagent never started, or its transcript has been deleted.")
-    return records.as_markdown(Window(entries), f"Subagent {run.session}", services.secrets)
+    return Window(entries)
 
 
 def roster(conversation: Conversation) -> str:
@@ -44,7 +42,7 @@ def roster(conversation: Conversation) -> str:
         f"{name}: {', '.join(one.tools)}; {one.seconds:g} s, {short_count(one.tokens)} tokens, {dollars(one.usd)}"
         for name, one in specialists(conversation.services.project, conversation.warn_once).items()
     ]
-    return "\n  ".join([f"Specialists (add yours as NAME.toml in {config_dir() / FOLDER}):", *lines])
+    return "\n  ".join([f"Specialists (add yours as NAME.toml in {from_home(config_dir() / FOLDER)}):", *lines])
 
 
 async def mcp(session: Session, argument: str) -> str:

@@ -37,9 +37,8 @@ def options_help() -> list[str]:
     return [f"/{command.name} {command.options}" for command in COMMANDS.values() if command.options]
 
 
-COMMANDS = {
-    command.name: command
-    for command in (
+GROUPS = {
+    "Every day": (
         Command("inspect", "", "See, elide or pin what is in the window", window.inspect, "ctrl+o", "inspect"),
         Command(
             "pin",
@@ -70,56 +69,69 @@ COMMANDS = {
         ),
         Command("summaries", "[QUERY]", "Browse saved summaries", sessions.summaries, "ctrl+s", "summaries"),
         Command("help", "", "List commands and keys", _help, "f1", "help"),
+    ),
+    "The window": (
         Command("pins", "", "Edit, reorder or remove pins", pins.pins_list),
         Command("unpin", "[N | TEXT]", "Remove a pin", pins.unpin),
         Command("undo", "", "Take back the last compaction or edit", window.undo),
-        Command("new", "", "Start clean, offering to save first", sessions.new),
-        Command("from", "[QUERY]", "Start from the latest summary that matches", sessions.start_from_summary),
-        Command("resume", "[ID]", "Go back to an earlier session", sessions.resume, "ctrl+l"),
-        Command("post", "[N | URL | new]", "Post the latest summary to a GitHub issue", issues.post),
-        Command("issue", "N | URL", "Start from a GitHub issue and its newest handoff", issues.start_from_issue),
-        Command("rollover", "", "Hand off without a review, as at the end of a day", sessions.rollover),
-        Command(
-            "remember", "TEXT", "Keep a preference for all sessions", memory.remember, options="--project, --until WHEN"
-        ),
-        Command(
-            "memory", "", "Review, edit or delete what is remembered", memory.memory, options="accept N | delete N"
-        ),
+        Command("elide", "ID...", "Replace items with one-line stubs", window.elide),
+        Command("restore", "ID...", "Bring elided items back", window.restore),
+        Command("request", "", "Show the exact next request", window.request),
+        Command("recall", "WORDS", "Search all that has left the window", window.recall, "f5"),
         Command("attach", "PATH", "Add an image, a PDF or a text file", attaching.attach),
         Command("paste", "", "Add the image on the clipboard", attaching.paste, "ctrl+v"),
         Command("run", "COMMAND", "Run it yourself, as !COMMAND does", attaching.run),
-        Command("agents", "[N]", "See what subagents did, and the specialists", agents.agents),
-        Command("mcp", "", "See or switch MCP servers and tools", agents.mcp, options="on | off | specialists NAME"),
-        Command("recall", "WORDS", "Search all that has left the window", window.recall, "f5"),
+    ),
+    "Sessions": (
+        Command("new", "", "Start clean, offering to save first", sessions.new),
+        Command("resume", "[ID]", "Go back to an earlier session", sessions.resume, "ctrl+l"),
+        Command("from", "[QUERY]", "Start from the latest summary that matches", sessions.start_from_summary),
         Command(
             "rewind", "[N]", "Wrong turn: return to one of your messages", sessions.rewind, "f4", options="--files"
         ),
         Command("fork", "[N]", "Go on in a copy of this session", sessions.fork),
         Command("restart", "", "Gather the task into one message, and start clean", sessions.restart),
         Command("retry", "", "Go on after an error or an interrupt", sessions.retry),
-        Command("elide", "ID...", "Replace items with one-line stubs", window.elide),
-        Command("restore", "ID...", "Bring elided items back", window.restore),
-        Command("request", "", "Show the exact next request", window.request),
-        Command("model", "[NAME]", "Change the model", settings.model),
-        Command("effort", "[LEVEL]", "Change how hard the model thinks", settings.effort),
+        Command("rollover", "", "Hand off without a review, as at the end of a day", sessions.rollover),
+        Command("post", "[N | URL | new]", "Post the latest summary to a GitHub issue", issues.post),
+        Command("issue", "N | URL", "Start from a GitHub issue and its newest handoff", issues.start_from_issue),
+        Command("export", "[FILE]", "Save the session as .md or .jsonl", control.export),
+        Command("trace", "", "List what has happened, without its content", control.trace),
+        Command("quit", "", "Leave, offering to save a summary", key="ctrl+q"),
+    ),
+    "Memory, subagents and MCP": (
+        Command(
+            "remember", "TEXT", "Keep a preference for all sessions", memory.remember, options="--project, --until WHEN"
+        ),
+        Command(
+            "memory", "", "Review, edit or delete what is remembered", memory.memory, options="accept N | delete N"
+        ),
+        Command("agents", "[N]", "See what subagents did, and the specialists", agents.agents),
+        Command("mcp", "", "See or switch MCP servers and tools", agents.mcp, options="on | off | specialists NAME"),
+    ),
+    "Cost": (
         Command("cost", "", "Spending by turn, session, day and project", money.cost),
         Command("away", "[DURATION]", "Price the choices for an absence", money.away),
         Command("warm", "", "Keep the cache warm while that pays", money.warm, "f2"),
         Command("lapse", "", "Let the cache lapse", money.lapse, "f3"),
-        Command("permissions", "[revoke RULE]", "List or revoke grants", settings.permissions),
-        Command("set", "[NAME VALUE]", "List settings, or save one", settings.set_option),
-        Command("settings", "", "Browse and change the settings", settings.set_option, "f8"),
-        Command("connect", "", "Enter a key, or choose a local model"),
-        Command("logout", "", "Delete the saved key", settings.logout),
-        Command("trust", "", "Review and accept the project's settings", control.trust),
-        Command("trace", "", "List what has happened, without its content", control.trace),
-        Command("export", "[FILE]", "Save the session as .md or .jsonl", control.export),
+        Command("model", "[NAME]", "Change the model", settings.model),
+        Command("effort", "[LEVEL]", "Change how hard the model thinks", settings.effort),
+    ),
+    "The screen": (
         Command("find", "[TEXT]", "Search the transcript", key="ctrl+f"),
         Command("editor", "", "Write the message in $EDITOR", key="ctrl+g"),
         Command("copy", "", "Copy the last reply's source"),
-        Command("quit", "", "Leave, offering to save a summary", key="ctrl+q"),
-    )
+    ),
+    "Set-up": (
+        Command("settings", "", "Browse and change the settings", settings.set_option, "f8"),
+        Command("set", "[NAME VALUE]", "List settings, or save one", settings.set_option),
+        Command("connect", "", "Enter a key, or choose a local model"),
+        Command("logout", "", "Delete the saved key", settings.logout),
+        Command("permissions", "[revoke RULE]", "List or revoke grants", settings.permissions),
+        Command("trust", "", "Review and accept the project's settings", control.trust),
+    ),
 }
+COMMANDS = {command.name: command for group in GROUPS.values() for command in group}
 
 
 def parse_command(text: str) -> tuple[Command, str] | None:

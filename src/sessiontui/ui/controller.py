@@ -180,6 +180,7 @@ class Controller:
             if self._is_live:
                 if parsed:
                     self.app.reload_settings()  # the command may have saved one, or accepted the project's
+                    self._run(self._start_servers)
                 self._run(self._look_around)
 
     async def _greet(self) -> str:
@@ -210,7 +211,10 @@ class Controller:
         finally:
             if self._is_live:
                 update_notes(session.conversation)
-        await session.start_servers()
+        return await self._start_servers()
+
+    async def _start_servers(self) -> str:
+        await self.session.start_servers()
         return ""
 
     async def _look_around(self) -> str:

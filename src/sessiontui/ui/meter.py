@@ -100,7 +100,7 @@ def panel(reading: Reading, width: int) -> Text:
         hits = f"  hit rate {report.cache.hit_rate:.0%}" if report.cache.tokens_sent else ""
         lines += [Text(), _field("Cache", Text.assemble(cache_status(reading), (hits, MUTED)))]
     if report.subagents:
-        lines += [Text(), _field("Agents", Text.assemble(f"{len(report.subagents)} ran  ", (report.delegated, MUTED)))]
+        lines += [Text(), _field("Agents", Text.assemble(f"{len(report.subagents)} used  ", (report.delegated, MUTED)))]
     if reading.pins is not None:
         pins = [Text(f"{'◆' if pin.guard else '●'} {one_line(pin.text, width - 11)}") for pin in reading.pins]
         more = [Text(f"and {len(pins) - _MOST_LISTED} more", MUTED)] * (len(pins) > _MOST_LISTED)

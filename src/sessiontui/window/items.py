@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from sessiontui.journal.blocks import THINKING_TYPES, WEB_RESULT_TYPES, block_text, images_in
+from sessiontui.journal.blocks import MCP_PREFIX, THINKING_TYPES, WEB_RESULT_TYPES, block_text, images_in
 from sessiontui.journal.events import AnyEvent, Attached, Block, Category, Noted, Role, Said, ToolFinished
 from sessiontui.text import one_line
 
@@ -97,7 +97,9 @@ class Item:
 
 def subject(call: Block) -> str:
     """What a tool call is about: its command, pattern or path."""
-    return next((str(call["input"][key]) for key in _SUBJECT_KEYS if key in call["input"]), "")
+    given = call["input"]
+    others = " ".join(map(str, given.values())) if call["name"].startswith(MCP_PREFIX) else ""
+    return next((str(given[key]) for key in _SUBJECT_KEYS if key in given), others)
 
 
 def reply_category(block: Block) -> Category:

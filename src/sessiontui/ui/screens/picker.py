@@ -33,6 +33,7 @@ class Listing(Generic[T]):
     query: str = ""
     placeholder: str = "Type to search"
     more_keys: str = ""
+    has_short_previews: bool = False
     change: Callable[[T], Awaitable[None]] | None = None  # with it, an action keeps the page open
 
 
@@ -57,7 +58,7 @@ class PickerPage(Page[tuple[str, T]]):
     def compose(self) -> ComposeResult:
         yield self.heading
         yield Input(self._listing.query, self._listing.placeholder, compact=True, select_on_focus=False)
-        with Container(classes="panes stacks"):
+        with Container(classes="panes stacks" + " -short" * self._listing.has_short_previews):
             yield self.rows
             yield self.preview.add_class("preview")
         actions = [f"{key.replace('ctrl+', '^')} {label}" for key, label in self._listing.actions.items()]

@@ -15,6 +15,7 @@ from sessiontui.ui.widgets.prompt import Prompt
 from sessiontui.ui.widgets.readout import Readout
 from sessiontui.ui.widgets.rows import Rows
 
+KEY_START = "sk-ant-"
 _PITCH = "Chat and code with Claude, with the context window in plain view, priced, and under your control."
 _WAYS = {
     "key": ("Enter an API key", "It is checked with a free call, and kept in your system's keyring."),
@@ -49,6 +50,11 @@ class WelcomePage(Answering[str]):
         way = self._rows.current or self._last_choice
         has_failed = self._problem and way == self._last_choice
         self._about.show(Text(self._problem, ERROR) if has_failed else Text(_WAYS[way][1], MUTED))
+
+    def _type(self, text: str) -> None:
+        super()._type(text)
+        if text.strip().startswith(KEY_START):  # pasted a step early
+            self.dismiss("key")
 
     def action_choose(self) -> None:
         self.dismiss(self._rows.current)

@@ -2,15 +2,18 @@
 
 from typing import TYPE_CHECKING
 
+from sessiontui.agent.delegation import outcome
 from sessiontui.commands import agents
-from sessiontui.journal.events import Delegated
+from sessiontui.journal.events import Category, Delegated
 from sessiontui.session.mcp_listing import NO_SERVERS, McpRow, mcp_rows
 from sessiontui.text import short_count
-from sessiontui.ui.entries import Plain, Prose, chunks
+from sessiontui.ui.entries import ItemEntry, Plain, Prose
+from sessiontui.ui.feed import Feed
 from sessiontui.ui.palette import MUTED
 from sessiontui.ui.screens.picker import Listing, PickerPage
 from sessiontui.ui.screens.viewer import ViewerPage
 from sessiontui.ui.widgets.line_view import Entry
+from sessiontui.ui.widgets.transcript import Transcript
 
 if TYPE_CHECKING:
     from sessiontui.ui.controller import Controller
@@ -21,8 +24,13 @@ async def browse_subagents(ui: "Controller") -> str:
     if not (runs := conversation.state.subagents):
         return await agents.agents(ui.session, "")
 
-    def preview(run: Delegated) -> list[Entry]:
-        return [Plain(agents.outcome(run), MUTED), *chunks(agents.transcript(conversation, run))]
+    def preview(run: Delegated, *, is_open: bool = False) -> list[Entry]:
+        Feed(transcript := Transcript()).follow(window := agents.window_of(conversation, run))
+        for entry in transcript.entries:
+            is_task = isinstance(entry, ItemEntry) and entry.item.category is Category.USER
+            entry.set_open(is_open or is_task)
+        about = f"{outcome(run)}; {window.model.id}, session {run.session}"
+        return [Plain(about, MUTED), *transcript.entries]
 
     listing: Listing[Delegated] = Listing(
         "Subagents",
@@ -33,7 +41,7 @@ async def browse_subagents(ui: "Controller") -> str:
         {"enter": "read it all"},
     )
     if chosen := await PickerPage(listing).answer(ui.app):
-        await ViewerPage(chosen[1].label, preview(chosen[1])).answer(ui.app)
+        await ViewerPage(chosen[1].label, preview(chosen[1], is_open=True)).answer(ui.app)
     return ""
 
 
@@ -54,6 +62,7 @@ async def browse_servers(ui: "Controller") -> str:
         NO_SERVERS,
         {"enter": "on, specialists only, off"},
         change=switch,
+        has_short_previews=True,
     )
     await PickerPage(listing).answer(ui.app)
     return ""

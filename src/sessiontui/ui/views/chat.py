@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from sessiontui.commands.table import COMMANDS, dispatch, options_help
+from sessiontui.commands.table import GROUPS, dispatch, options_help
 from sessiontui.errors import UserError
 from sessiontui.journal.blocks import with_sources
 from sessiontui.session.clipboard import EmptyClipboardError
@@ -31,11 +31,10 @@ esc            Interrupt
 
 
 async def show_help(ui: "Controller", argument: str) -> str:
-    entries: list[Entry] = [Plain("Commands", f"bold {ACCENT}")]
-    for command in COMMANDS.values():
-        entries.append(
-            Plain(command.help, lead=f"{key_label(command.name):3} {f'/{command.name} {command.usage}':22.27} ")
-        )
+    entries: list[Entry] = []
+    for heading, commands in GROUPS.items():
+        entries.append(Plain(heading, f"bold {ACCENT}", is_spaced=bool(entries)))
+        entries += [Plain(c.help, lead=f"{key_label(c.name):3} {f'/{c.name} {c.usage}':22.27} ") for c in commands]
     entries += [Plain("Options, before the text", f"bold {ACCENT}", is_spaced=True), *map(Plain, options_help())]
     entries += [Plain("Keys", f"bold {ACCENT}", is_spaced=True), Plain(_TYPING_KEYS)]
     await ViewerPage("Help", entries).answer(ui.app)

@@ -20,7 +20,7 @@ from sessiontui.ui.palette import MUTED
 from sessiontui.ui.screens.entry import EntryDialog
 from sessiontui.ui.screens.inspector import InspectorPage
 from sessiontui.ui.screens.picker import Listing, PickerPage
-from sessiontui.ui.screens.welcome import WelcomePage
+from sessiontui.ui.screens.welcome import KEY_START, WelcomePage
 
 if TYPE_CHECKING:
     from sessiontui.ui.controller import Controller
@@ -44,7 +44,10 @@ async def connect(ui: "Controller", argument: str = "", missing: NoCredentialsEr
 
 
 async def _enter_key(ui: "Controller") -> str:
-    session = ui.session
+    session, prompt = ui.session, ui.screen.prompt
+    pasted = prompt.text.strip() if prompt.text.strip().startswith(KEY_START) else ""
+    if pasted:  # it must not stay in the draft, or in the draft's history
+        prompt.load_text("")
 
     async def take(key: str) -> str:
         try:
@@ -55,7 +58,7 @@ async def _enter_key(ui: "Controller") -> str:
         return "The key is saved in your keyring, and /logout deletes it."
 
     about = f"Paste it here. It is sent only to {keys.key_host()}."
-    if not (said := await EntryDialog("API key", about, take, secret=True).answer(ui.app)):
+    if not (said := await EntryDialog("API key", about, take, pasted, secret=True).answer(ui.app)):
         return ""
     if session.services.config.base_url:  # the model was that server's
         for name in ("base_url", "model"):
@@ -126,6 +129,7 @@ async def _xray(ui: "Controller") -> str:
         "",
         {"enter": "X-ray"},
         change=inspect,
+        has_short_previews=True,
     )
     await PickerPage(listing).answer(ui.app)
     return ""

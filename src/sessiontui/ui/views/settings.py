@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from sessiontui.agent.frontend import Question
 from sessiontui.commands.settings import set_option, shown
 from sessiontui.config import Config, config_path, single_settings
+from sessiontui.files import from_home
 from sessiontui.ui.entries import Plain
 from sessiontui.ui.palette import MUTED
 from sessiontui.ui.screens.entry import EntryDialog
@@ -35,7 +36,7 @@ async def browse(ui: "Controller") -> str:
         ui.app.reload_settings()
 
     def preview(name: str) -> list[Entry]:
-        where = f"Saved in {config_path()}, which also takes keys, permissions, prices and MCP servers."
+        where = f"Saved in {from_home(config_path())}, which also takes keys, permissions, prices and MCP servers."
         default = f"Default: {shown(Config(), name)}"
         return [Plain(settings[name][0]), Plain(default, MUTED), Plain(where, MUTED, is_spaced=True)]
 
@@ -47,6 +48,7 @@ async def browse(ui: "Controller") -> str:
         "",
         {"enter": "change"},
         change=change,
+        has_short_previews=True,
     )
     await PickerPage(listing).answer(ui.app)
     return ""
