@@ -25,7 +25,7 @@ Client = TypeVar("Client", bound="AsyncAnthropic | AsyncAnthropicBedrock | Async
 _MESSAGES = "/v1/messages"
 _COUNTED_FIELDS = ("system", "tools", "messages", "thinking")
 _SIDE_CALL_SECONDS = 5.0
-_GATHERING = 0.08  # seconds for which prose piles up in the socket: waking for each piece costs more than reading it
+_GATHERING = 0.09  # seconds for which prose piles up in the socket: waking for each piece costs more than reading it
 _CAUGHT_UP = 0.002  # a wait this long means that nothing had piled up
 
 

@@ -38,7 +38,7 @@ from sessiontui.workspace import git
 from sessiontui.workspace.project_config import effective_config
 
 _TYPING_PAUSE = 1.0  # seconds
-_FRAME = 0.085  # seconds from the end of one streaming frame to the next
+_FRAME = 0.095  # seconds from the end of one streaming frame to the next
 _WELCOME = "Type a message to begin. The meter shows what each request carries, and {} lists the commands."
 
 
