@@ -11,7 +11,7 @@ import platformdirs
 from msgspec import Meta, Struct, field
 
 from sessiontui.errors import UserError
-from sessiontui.files import read_document, replace_file
+from sessiontui.files import read_optional, replace_file
 
 HOME_VARIABLE = "SESSIONTUI_HOME"  # one folder in place of the usual two
 
@@ -113,7 +113,7 @@ def config_path() -> Path:
 
 
 def load_settings(path: Path, shape: type[S]) -> S:
-    return parse_settings(read_document(path) if path.exists() else "", shape, path)
+    return parse_settings(read_optional(path), shape, path)
 
 
 def save_settings(path: Path, settings: Settings) -> None:
@@ -125,7 +125,7 @@ def change_setting(name: str, value: object) -> None:
     import tomli_w
 
     path = config_path()
-    text = read_document(path) if path.exists() else ""
+    text = read_optional(path)
     top, tables = (*re.split(r"(?m)^(?=[ \t]*\[)", text, maxsplit=1), "")[:2]
     line = "" if value is None else tomli_w.dumps({name: value})
     top, replaced = re.subn(rf"(?m)^[ \t]*{re.escape(name)}[ \t]*=.*\n?", lambda _: line, top)

@@ -27,6 +27,11 @@ def read_document(path: Path) -> str:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def read_optional(path: Path) -> str:
+    """Nothing if there is no such file."""
+    return read_document(path) if path.exists() else ""
+
+
 def replace_document(path: Path, text: str) -> None:
     """Never writes what `read_document` would refuse."""
     if len(content := text.encode()) > MAX_DOCUMENT_BYTES:

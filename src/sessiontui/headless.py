@@ -9,12 +9,11 @@ from sessiontui.agent.frontend import Activity, CompactionReview, Draft, Notice,
 from sessiontui.agent.services import Clock
 from sessiontui.commands.table import dispatch, parse_command
 from sessiontui.errors import UserError
-from sessiontui.journal.blocks import with_sources
 from sessiontui.journal.events import Edited
 from sessiontui.session.attachments import text_attachment
 from sessiontui.session.session import Launch, Session
 from sessiontui.text import printable
-from sessiontui.window.items import Item
+from sessiontui.window.items import last_reply
 
 _NEEDS_YES = "Nothing was changed. Add --yes to accept this."
 
@@ -91,7 +90,7 @@ async def run_headless(
         keeping.cancel()
         await session.close()
     conversation = session.conversation
-    output = output or _last_reply([item for item in conversation.window.history if item not in known])
+    output = output or last_reply([item for item in conversation.window.history if item not in known])
     if as_json:
         result = {
             "session": conversation.info.id,
@@ -118,8 +117,3 @@ async def _keep_cache(session: Session) -> None:
     while True:
         await asyncio.sleep(1)
         await session.keeper.tick()
-
-
-def _last_reply(items: list[Item]) -> str:
-    said = [item for item in items if item.is_prose]
-    return with_sources([item.block for item in said if item.event is said[-1].event])

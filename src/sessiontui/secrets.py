@@ -2,6 +2,7 @@
 
 import fnmatch
 import io
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
@@ -11,6 +12,13 @@ from pathlib import Path
 MASK_PREFIX = "[secret:"
 REMOVED = "[secret: removed]"
 
+_OUR_CREDENTIALS = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_IDENTITY_TOKEN",
+    "ANTHROPIC_CUSTOM_HEADERS",
+    "AWS_BEARER_TOKEN_BEDROCK",
+)
 _SECRET_FILES = re.compile(
     "|".join(
         fnmatch.translate(pattern)
@@ -61,6 +69,15 @@ _FORMAT_DETECTORS = (
     *("AWSKey", "AzureStorageKey", "DiscordBotToken", "GitHubToken", "GitLabToken", "Mailchimp"),
     *("PypiToken", "SendGrid", "Slack", "SquareOAuth", "Stripe", "TelegramBotToken", "TwilioKey"),
 )
+
+
+def child_environment(*unwanted: str) -> dict[str, str]:
+    """For a program that the app starts: without the model's credentials, or the variables that begin as given."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name not in _OUR_CREDENTIALS and not name.startswith(unwanted)
+    }
 
 
 def is_secret_file(path: Path) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -100,3 +101,13 @@ def with_fence_closed(markdown: str) -> str:
 def stems(text: str) -> set[str]:
     """Of the words long enough to say what the text is about."""
     return set(map(stem, re.findall(r"[^\W\d_]{4,}|\d{3,}", folded(text))))
+
+
+def bullets(lines: Iterable[str]) -> str:
+    """Indenting keeps a line of the text from passing for a heading."""
+    return "\n".join("- " + line.replace("\n", "\n  ") for line in lines)
+
+
+def headed_lists(sections: dict[str, list[str]]) -> str:
+    """Markdown: a heading over each list that is not empty."""
+    return "\n\n".join(f"## {heading}\n{bullets(lines)}" for heading, lines in sections.items() if lines)

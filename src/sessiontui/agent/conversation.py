@@ -5,7 +5,7 @@ from typing import Any
 
 from sessiontui.agent.frontend import Changed, Notice, Update
 from sessiontui.agent.services import Services
-from sessiontui.economy.cache import CacheState
+from sessiontui.economy.cache import SECONDS, CacheState
 from sessiontui.journal import events as ev
 from sessiontui.journal.events import AnyEvent, Block, Entry, Pin, Purpose
 from sessiontui.journal.state import TaskState
@@ -16,6 +16,7 @@ from sessiontui.tools.guards import parse_guard
 from sessiontui.tools.permissions import Permissions
 from sessiontui.tools.rules import Rule
 from sessiontui.window.budget import Budget
+from sessiontui.window.clipping import clip
 from sessiontui.window.window import Window
 from sessiontui.workspace.trust import load_trust
 
@@ -40,7 +41,6 @@ class Conversation:
         self.compaction_postponed_at = 0
         self.declined_tools: list[Block] | None = None
         self.paused_at = entries[-1].at if entries else None  # until it has been revalidated
-        self._length = 0
         self._unstored: list[Entry] | None = None if entries else []
         for entry in entries:
             self._apply(entry)
@@ -49,7 +49,7 @@ class Conversation:
         """Journal the events, all or none, and only then let them take effect."""
         if not events:
             return
-        entries = [Entry(self._length + number, self.now, event) for number, event in enumerate(events, 1)]
+        entries = [Entry(seq, self.now, event) for seq, event in enumerate(events, self.window.last_seq + 1)]
         if self._unstored is not None and all(isinstance(event, _SET_UP) for event in events):
             self._unstored += entries
         else:
@@ -77,6 +77,10 @@ class Conversation:
     def keep_output(self, text: str) -> str:
         return self.services.store.keep_output(self.info.id, text, self.now)
 
+    def clip(self, text: str, tokens: int) -> str:
+        """The text if it fits, else its head and tail, with the whole stored for `read`."""
+        return clip(text, tokens, self.window.estimator, self.keep_output)
+
     @property
     def now(self) -> float:
         return self.services.clock.now()
@@ -103,8 +107,8 @@ class Conversation:
     @property
     def quoter(self) -> Quoter:
         model = self.window.model
-        gets_less = self.cache.tokens and self.cache.lifetime < 3600
-        lifetime = "5m" if gets_less else self.services.config.cache_lifetime
+        server_grants_less = self.cache.tokens and self.cache.lifetime < SECONDS["1h"]
+        lifetime = "5m" if server_grants_less else self.services.config.cache_lifetime
         return Quoter(self.services.prices, "" if model.local else model.id, lifetime)
 
     def quote(self, edit: ev.Edited) -> EditQuote:
@@ -129,7 +133,6 @@ class Conversation:
 
     def _apply(self, entry: Entry) -> None:
         window, event = self.window, entry.event
-        self._length = entry.seq
         before = list(window.items) if isinstance(event, _REWRITES) else []
         settings = (window.model.id, window.effort)
         window.apply(entry)

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Notice, Progress
 from sessiontui.agent.models import find_model
+from sessiontui.agent.relay import Relay
 from sessiontui.agent.specialists import DEFAULT, specialists
 from sessiontui.agent.spending import TurnLimit
-from sessiontui.agent.subagent import Line, Subagent
+from sessiontui.agent.subagent import Subagent
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Delegated
 from sessiontui.text import dollars, short_count
 from sessiontui.tools.base import Result
-from sessiontui.window.clipping import clip
 
 _MOST_AT_ONCE = 4
 
@@ -35,11 +35,11 @@ class Delegation:
             raise UserError("The task is empty.")
         specialist, model = known[name], parent.window.model
         model = await find_model(parent.services, specialist.model, model) if specialist.model else model
-        line = Line(parent, name, self._asking, self._show_progress)
-        subagent, text = Subagent(parent, name, specialist, task, line), ""
+        relay = Relay(parent, name, self._asking, self._show_progress)
+        subagent, text = Subagent(parent, name, specialist, task, relay), ""
 
         async def check_spending() -> None:
-            async with line.paused():
+            async with relay.paused():
                 await self._limit.check()
 
         run = Delegated(subagent.info.id, call_id, name, subagent.info.title)
@@ -49,7 +49,7 @@ class Delegation:
         try:
             async with self._slots:
                 report = parent.services.secrets.mask(await subagent.run(model, check_spending))
-            report = clip(report, specialist.report_tokens, parent.window.estimator, parent.keep_output)
+            report = parent.clip(report, specialist.report_tokens)
             text = f"{report}\n" + f"[The subagent {subagent.ending}.]" * (subagent.ending != "done")
         finally:
             self._running.remove(subagent)

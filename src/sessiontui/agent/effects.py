@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from sessiontui.agent.conversation import Conversation
 from sessiontui.compaction.facts import Facts
-from sessiontui.journal.events import Entry, ToolFinished
+from sessiontui.journal.events import ToolFinished
 from sessiontui.journal.state import TaskState
 from sessiontui.window.tokens import count_roughly
 from sessiontui.window.window import Window
@@ -20,7 +20,7 @@ def with_effects(conversation: Conversation, result: ToolFinished) -> ToolFinish
     entries = conversation.services.store.entries(run.session)
     window = Window(entries, count_roughly)
     for call_id in TaskState.of(entry.event for entry in entries).running_calls:
-        window.apply(Entry(0, 0, ToolFinished(call_id, "", "unknown")))
+        window.play(ToolFinished(call_id, "", "unknown"))
     done = Facts.of(window.history)
     text = f"{result.content}\n{done.effects(_SHOWN_TOKENS, conversation.window.estimator)}".rstrip()
     return replace(result, content=text, changed=tuple(done.changed.values()), commands=tuple(done.commands.values()))

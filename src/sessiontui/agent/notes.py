@@ -1,4 +1,4 @@
-"""What the app tells the model: the fixed prompt, and notes appended as the world changes."""
+"""The notes that are appended to the window as the world changes."""
 
 from datetime import datetime
 from pathlib import Path
@@ -6,13 +6,12 @@ from pathlib import Path
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.remembering import update_memory
 from sessiontui.agent.specialists import DEFAULT, specialists
-from sessiontui.compaction.facts import bullets
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Category, Noted
 from sessiontui.memory.pin_notes import pin_update
 from sessiontui.memory.project_pins import read_project_pins
+from sessiontui.text import bullets
 from sessiontui.tools.files import read_for_model
-from sessiontui.window.clipping import clip
 from sessiontui.workspace.instructions import instruction_files
 from sessiontui.workspace.trust import fingerprint, load_trust
 
@@ -29,7 +28,7 @@ def update_notes(conversation: Conversation, message: str = "") -> None:
         *_specialist_notes(conversation),
         Noted(today, Category.SYSTEM, today, "date"),
     ]
-    conversation.record(*(n for n in notes if not (shown := window.latest_note(n.topic)) or shown.event != n))
+    conversation.record(*(note for note in notes if window.latest_note(note.topic) != note))
     update_memory(conversation, message)
     update_pins(conversation)
 
@@ -74,13 +73,13 @@ def _instruction_notes(conversation: Conversation) -> list[Noted]:
 
 
 def _instruction_note(conversation: Conversation, path: Path, share: int) -> Noted:
-    services, window = conversation.services, conversation.window
+    services = conversation.services
     name, whole = services.project.show(path), services.secrets.mask(read_for_model(path)).strip()
     version = fingerprint(whole)
-    shown = window.latest_note(_FILE_TOPIC + name)
-    if shown and isinstance(shown.event, Noted) and shown.event.source == version:
-        return shown.event
-    text = clip(whole, share, window.estimator, conversation.keep_output)
+    shown = conversation.window.latest_note(_FILE_TOPIC + name)
+    if shown and shown.source == version:
+        return shown
+    text = conversation.clip(whole, share)
     if text != whole:
         conversation.warn_once(f"{name} is too long for the budget: the model sees its start and end.")
     text = f'The project\'s instructions, to be followed:\n<file path="{name}">\n{text}\n</file>'

@@ -2,14 +2,13 @@
 
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Notice
-from sessiontui.compaction.facts import bullets
 from sessiontui.errors import UserError
 from sessiontui.handoff.evidence import NAMED_PATH, missing_paths
 from sessiontui.journal.events import Category, Noted
 from sessiontui.journal.store import Proposal
 from sessiontui.memory.gate import Gate
 from sessiontui.memory.items import Kind, Memory, read_facts, read_preferences
-from sessiontui.text import one_line, plural, stems
+from sessiontui.text import bullets, one_line, plural, stems
 
 TOPIC = "memory"
 
@@ -34,7 +33,7 @@ def live_memories(conversation: Conversation) -> list[Memory]:
 def update_memory(conversation: Conversation, message: str = "") -> None:
     """Append a note if the memories that belong in the window are not those in it."""
     shown = conversation.window.latest_note(TOPIC)
-    shown_ids = shown.event.source.split() if shown and isinstance(shown.event, Noted) else []
+    shown_ids = shown.source.split() if shown else []
     chosen = _choose(conversation, live_memories(conversation), shown_ids, message[:5000])
     if {memory.id for memory in chosen} == set(shown_ids):
         return

@@ -1,17 +1,17 @@
 """One subagent: a throwaway window that works under its parent's pins and permissions, within limits."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import msgspec
 
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.editing import reconcile
-from sessiontui.agent.frontend import Activity, Notice, Question, Unattended, Update
 from sessiontui.agent.notes import update_notes
 from sessiontui.agent.opening import PINS_AND_DATA, place, web_tools
+from sessiontui.agent.relay import Relay
 from sessiontui.agent.requests import converse
 from sessiontui.agent.specialists import WEB, Specialist
 from sessiontui.agent.spending import check_caps
@@ -53,12 +53,12 @@ class Subagent(Conversation):
 
     purpose = "subagent"
 
-    def __init__(self, parent: Conversation, name: str, specialist: Specialist, task: str, line: "Line") -> None:
+    def __init__(self, parent: Conversation, name: str, specialist: Specialist, task: str, relay: Relay) -> None:
         self.name, self.ending = name, "stopped"
-        self._parent, self._specialist, self._task, self._line = parent, specialist, task, line
+        self._parent, self._specialist, self._task, self._relay = parent, specialist, task, relay
         config = msgspec.structs.replace(parent.services.config, cache_lifetime="5m")  # it is gone before that lapses
         info = SessionInfo(new_id(), "", one_line(task), parent=parent.info.id)
-        super().__init__(replace(parent.services, frontend=line, config=config), info, [])
+        super().__init__(replace(parent.services, frontend=relay, config=config), info, [])
 
     @property
     def pins(self) -> list[Pin]:
@@ -66,8 +66,8 @@ class Subagent(Conversation):
 
     @property
     def progress(self) -> str:
-        cost = f" {dollars(self.state.cost)}" * bool(self.state.spent)
-        return f"{self.name} {short_count(self.window.total)}{cost}  {self._line.activity}"
+        cost = f" {dollars(self.state.cost)}" if self.state.spent else ""
+        return f"{self.name} {short_count(self.window.total)}{cost}  {self._relay.activity}"
 
     def permissions(self) -> Permissions:
         return self._parent.permissions()
@@ -88,13 +88,13 @@ class Subagent(Conversation):
         self._open(model)
         try:
             try:
-                async with asyncio.timeout(specialist.seconds * slowness) as self._line.deadline:
+                async with asyncio.timeout(specialist.seconds * slowness) as self._relay.deadline:
                     if (report := await self._work(check_spending)) is not None:
                         self.ending = "done"
                         return report
             except TimeoutError:
                 self.ending = f"stopped at its limit of {specialist.seconds * slowness:g} s"
-            self._line.deadline = None
+            self._relay.deadline = None
             reconcile(self)
             self.record(_REPORT_NOW)
             await check_spending()
@@ -148,36 +148,3 @@ class Subagent(Conversation):
         if not found:
             self.warn_once(f"The specialist {self.name} goes without {name}, which is off or not available.")
         return found
-
-
-class Line(Unattended):
-    """A subagent's front end. Its activity becomes progress, and its questions go to the user one at a time."""
-
-    def __init__(self, parent: Conversation, name: str, asking: asyncio.Lock, on_progress: Callable[[], None]) -> None:
-        self.activity = "Waiting to start"
-        self.deadline: asyncio.Timeout | None = None
-        self._parent, self._name, self._asking, self._on_progress = parent, name, asking, on_progress
-
-    def emit(self, update: Update) -> None:
-        if isinstance(update, Activity):
-            is_after_a_call = update.text == "Thinking" and self.activity.startswith("Running")  # most take no time
-            self.activity = self.activity.replace("Running", "Thinking after", 1) if is_after_a_call else update.text
-            self._on_progress()
-        elif isinstance(update, Notice):
-            self._parent.emit(replace(update, text=f"Subagent {self._name}: {update.text}"))
-
-    async def ask(self, question: Question) -> str | None:
-        async with self.paused():
-            return await self._parent.services.frontend.ask(replace(question, title=f"{self._name}: {question.title}"))
-
-    @asynccontextmanager
-    async def paused(self) -> AsyncIterator[None]:
-        """The user's attention, for which the time limit stands still."""
-        clock, deadline = asyncio.get_running_loop().time, self.deadline
-        left = due - clock() if deadline and not deadline.expired() and (due := deadline.when()) else None
-        if deadline and left is not None:
-            deadline.reschedule(None)
-        async with self._asking:
-            yield
-        if deadline and left is not None:
-            deadline.reschedule(clock() + left)

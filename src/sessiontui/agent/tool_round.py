@@ -21,7 +21,6 @@ from sessiontui.journal.events import Block, ToolFinished, ToolStarted
 from sessiontui.memory.items import Kind
 from sessiontui.tools.base import Bench, Result, Tool
 from sessiontui.tools.toolbox import parse_call
-from sessiontui.window.clipping import clip
 from sessiontui.window.items import Item
 
 Delegator = Callable[[str, str, str], Awaitable[Result]]  # given the call's id, the task and the specialist
@@ -106,7 +105,7 @@ async def _run_call(conversation: Conversation, call: Item, room: int, delegate:
     if call.block["name"] not in _NAMING_THEIR_FILES:  # the others may print a file of secrets that is new
         services.learn_secrets()
     text = services.secrets.mask(result.text)
-    text = clip(text, room, conversation.window.estimator, conversation.keep_output) if text.strip() else "(no output)"
+    text = conversation.clip(text, room) if text.strip() else "(no output)"
     content: str | list[Block] = [text_block(text), result.image] if result.image else text
     diff = services.secrets.mask(result.diff)[:_LONGEST_DIFF]
     finished = ToolFinished(call_id, content, result.outcome, result.exit_code, diff)

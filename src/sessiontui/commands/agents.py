@@ -5,6 +5,7 @@ from typing import get_args
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.delegation import outcome
 from sessiontui.agent.specialists import FOLDER, specialists
+from sessiontui.commands.flags import numbered
 from sessiontui.config import config_dir
 from sessiontui.errors import UserError
 from sessiontui.files import from_home
@@ -23,9 +24,8 @@ async def agents(session: Session, argument: str) -> str:
     conversation = session.conversation
     runs = conversation.state.subagents
     if argument:
-        if not argument.isdecimal() or not 0 < int(argument) <= len(runs):
+        if not (run := numbered(runs, argument)):
             raise UserError("Give the number of a subagent that /agents lists.")
-        run = runs[int(argument) - 1]
         return records.as_markdown(window_of(conversation, run), f"Subagent {run.session}", session.services.secrets)
     lines = [f"{number}. {run.specialist}: {run.label} ({outcome(run)})" for number, run in enumerate(runs, 1)]
     return "\n".join([*(lines or ["No subagent has run in this session."]), "", roster(conversation)])

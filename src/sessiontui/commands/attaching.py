@@ -10,7 +10,6 @@ from sessiontui.session.clipboard import clipboard_attachments
 from sessiontui.session.session import Session
 from sessiontui.text import one_line
 from sessiontui.tools.shell import MAX_SECONDS, run_command
-from sessiontui.window.clipping import clip
 
 _MOST_SHOWN = 200_000  # characters, from the end
 
@@ -43,7 +42,7 @@ async def run(session: Session, command: str) -> str:
             if result.outcome != "ok":
                 raise UserError(shown)
             return shown
-        output = clip(output, conversation.budget.large_paste, conversation.window.estimator, conversation.keep_output)
+        output = conversation.clip(output, conversation.budget.large_paste)
         name = one_line(output.partition("\n")[0])
         return _add(conversation, [Attached(name, text_block(f"The user ran this:\n<output>\n{output}\n</output>"))])
 

@@ -1,6 +1,6 @@
 """Commands about long-term memory."""
 
-from sessiontui.commands.flags import take_flags
+from sessiontui.commands.flags import numbered, take_flags
 from sessiontui.errors import UserError
 from sessiontui.memory.expiry import parse_expiry
 from sessiontui.memory.gate import NEVER
@@ -26,9 +26,10 @@ async def memory(session: Session, argument: str) -> str:
         lines = [f"{n}. [{item.state}] {item.memory.text}  ({item.details})" for n, item in enumerate(listed, 1)]
         return "\n".join(lines) or NOTHING_YET
     action, _, number = argument.partition(" ")
-    if action not in ("accept", "delete") or not number.isdecimal() or not 0 < int(number) <= len(listed):
+    chosen = numbered(listed, number)
+    if action not in ("accept", "delete") or not chosen:
         raise UserError("Use /memory accept N or /memory delete N, with a number that /memory lists.")
     if action == "accept":
-        return await memories.accept_memory(session.conversation, listed[int(number) - 1])
-    memories.delete_memory(session.conversation, listed[int(number) - 1])
+        return await memories.accept_memory(session.conversation, chosen)
+    memories.delete_memory(session.conversation, chosen)
     return "Deleted."

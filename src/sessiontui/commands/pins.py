@@ -5,7 +5,7 @@ from typing import get_args
 
 from sessiontui.agent.frontend import Question
 from sessiontui.agent.notes import update_pins
-from sessiontui.commands.flags import take_flags
+from sessiontui.commands.flags import numbered, take_flags
 from sessiontui.commands.window import find_items
 from sessiontui.errors import UserError
 from sessiontui.journal.events import PinScope
@@ -47,7 +47,7 @@ async def unpin(session: Session, argument: str) -> str:
     update_pins(conversation)
     pins = conversation.pins
     if argument.isdecimal():
-        found = pins[int(argument) - 1 : int(argument)]
+        found = [chosen] if (chosen := numbered(pins, argument)) else []
     else:
         found = [p for p in pins if p.text == argument] or [p for p in pins if argument.casefold() in p.text.casefold()]
     if len(found) != 1:
@@ -62,10 +62,10 @@ async def pins_list(session: Session, argument: str) -> str:
     conversation, project = session.conversation, session.services.project
     _, unaccepted = read_project_pins(project)
     if argument.startswith("accept"):
-        number = argument.removeprefix("accept").strip()
-        if not number.isdecimal() or not 0 < int(number) <= len(unaccepted):
+        if not (chosen := numbered(unaccepted, argument.removeprefix("accept").strip())):
             raise UserError("Give the number of a pin that waits: /pins accept N")
-        accept(project, unaccepted.pop(int(number) - 1).id)
+        accept(project, chosen.id)
+        unaccepted.remove(chosen)
     update_pins(conversation)
     lines = [f"{number}. {pin.text}  ({describe_pin(pin)})" for number, pin in enumerate(conversation.pins, 1)]
     lines += [f"In memory.md, until you /pins accept {n}: {pin.text}" for n, pin in enumerate(unaccepted, 1)]

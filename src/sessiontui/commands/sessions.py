@@ -5,14 +5,15 @@ from datetime import datetime
 
 from sessiontui.agent.frontend import Notice
 from sessiontui.commands import issues
-from sessiontui.commands.flags import take_flags
+from sessiontui.commands.flags import numbered, take_flags
 from sessiontui.errors import UserError
 from sessiontui.handoff import library
-from sessiontui.session import chat, handoffs, history
-from sessiontui.session.claude_sessions import claude_code_sessions, continue_here
+from sessiontui.session import chat, handoffs, history, wrong_turn
+from sessiontui.session.claude_sessions import claude_code_sessions
 from sessiontui.session.rollover import roll_over
 from sessiontui.session.seeding import start_from
 from sessiontui.session.session import Session
+from sessiontui.session.xray import Xray
 from sessiontui.text import one_line
 from sessiontui.window.items import Item
 
@@ -65,7 +66,8 @@ async def resume(session: Session, argument: str) -> str:
         ]
         return "\n".join(lines) or "No sessions yet."
     if argument.endswith(".jsonl"):
-        return await continue_here(session, session.services.project.resolve(argument))
+        transcript = Xray(session.services.project.resolve(argument), session.services.config)
+        return await handoffs.hand_off(session, foreign=transcript.report().window)
     with session.job() as conversation:
         if (info := store.find(argument)).id != conversation.info.id:
             session.resume(info)
@@ -79,13 +81,13 @@ async def retry(session: Session, argument: str) -> str:
 
 async def rewind(session: Session, argument: str) -> str:
     flags, number = take_flags(re.sub(r"^(\d+)\s+(--files)$", r"\2 \1", argument), ("files",))
-    files = await history.rewind(session, _message(session, number), files=True if flags else None)
+    files = await wrong_turn.rewind(session, _message(session, number), files=True if flags else None)
     return f"Rewound. What was done to files:\n{files}" if files else "Rewound. Files and pins are as they were."
 
 
 async def fork(session: Session, argument: str) -> str:
     if argument:
-        await history.rewind(session, _message(session, argument), fork=True)
+        await wrong_turn.rewind(session, _message(session, argument), fork=True)
     else:
         with session.job():
             session.fork()
@@ -93,13 +95,13 @@ async def fork(session: Session, argument: str) -> str:
 
 
 async def restart(session: Session, argument: str) -> str:
-    await history.restart(session)
+    await wrong_turn.restart(session)
     return ""
 
 
 def _message(session: Session, number: str) -> Item:
     messages = history.messages(session.conversation.window)
-    if number.isdecimal() and 0 < int(number) <= len(messages):
-        return messages[int(number) - 1]
+    if message := numbered(messages, number):
+        return message
     listing = "".join(f"\n{n}. {one_line(item.text)}" for n, item in enumerate(messages, 1))
     raise UserError(f"Give the number of one of your messages:{listing}" if messages else "There are no messages yet.")

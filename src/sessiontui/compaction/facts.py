@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from sessiontui.journal.blocks import MCP_PREFIX, with_sources
+from sessiontui.journal.blocks import MCP_PREFIX
 from sessiontui.journal.events import ToolFinished
-from sessiontui.text import one_line
+from sessiontui.text import headed_lists, one_line
 from sessiontui.window.items import Item, subject
 from sessiontui.window.tokens import Estimator
 
@@ -34,9 +34,8 @@ class Facts:
         for item in history:
             if item.call and isinstance(item.event, ToolFinished):
                 facts._take_result(item, item.call, item.event)
-            elif item.origin in ("typed", "model") and not item.is_thinking:
-                text = with_sources([item.block]) if item.block["type"] == "text" else item.text
-                facts.sources.update((url, url) for url in URL.findall(text) if not item.is_call)
+            elif item.origin in ("typed", "model") and not item.is_thinking and not item.is_call:
+                facts.sources.update((url, url) for url in URL.findall(item.text_with_sources))
             elif item.origin == "file":
                 _put(facts.read, item.label, item.label)
         return facts
@@ -67,7 +66,7 @@ class Facts:
 
     def effects(self, share: int, estimator: Estimator) -> str:
         """What was done to the world."""
-        return as_markdown(Facts(self.changed, commands=self.commands).sections(share, estimator))
+        return headed_lists(Facts(self.changed, commands=self.commands).sections(share, estimator))
 
     def _take_result(self, item: Item, call: Item, result: ToolFinished) -> None:
         tool, about = call.block["name"].lower(), subject(call.block)
@@ -98,15 +97,6 @@ def outcome(result: ToolFinished) -> str:
     if result.exit_code is not None:
         return f"exit {result.exit_code}"
     return "outcome unknown" if result.outcome == "unknown" else result.outcome
-
-
-def as_markdown(sections: dict[str, list[str]]) -> str:
-    return "\n\n".join(f"## {heading}\n{bullets(lines)}" for heading, lines in sections.items() if lines)
-
-
-def bullets(lines: Iterable[str]) -> str:
-    """Indenting keeps a line of the text from passing for a heading."""
-    return "\n".join("- " + line.replace("\n", "\n  ") for line in lines)
 
 
 def _put(lines: dict[str, str], key: str, line: str) -> None:

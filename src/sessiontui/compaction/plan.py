@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from sessiontui.compaction.chapters import render_chapters
-from sessiontui.compaction.facts import Facts, as_markdown
+from sessiontui.compaction.facts import Facts
 from sessiontui.compaction.stubs import bulk_stubs
 from sessiontui.compaction.words import GAP, carry_words
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Block, Category, Chapter, Edited, Noted, Pin
 from sessiontui.memory import pin_notes
+from sessiontui.text import headed_lists
 from sessiontui.window.budget import Budget
 from sessiontui.window.items import Item
 from sessiontui.window.window import Window
@@ -162,7 +163,7 @@ def _summarising(plan: Plan, pins: list[Pin], start: int, end: int) -> Plan | No
 def _carried(window: Window, budget: Budget, history: list[Item]) -> Noted:
     """Rebuilt from the raw history every time, so nothing wears away over repeated compactions."""
     typed, estimator = [item for item in history if item.origin == "typed"], window.estimator
-    facts = as_markdown(Facts.of(history).sections(budget.carried_facts, estimator))
+    facts = headed_lists(Facts.of(history).sections(budget.carried_facts, estimator))
     kept = carry_words([item.text for item in typed], budget.carried - estimator.text(facts), estimator)
     words = "\n".join(
         f"- {text}" + f' [whole: recall "#{item.id}"]' * (len(item.text) - len(text) > _NOTICEABLE_CUT)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sessiontui.journal.blocks import without_cache_mark
+
 _FIELDS = {
     "model": "the model",
     "tools": "the tools",
@@ -32,6 +34,4 @@ def _first_change(previous: dict[str, Any], request: dict[str, Any]) -> str | No
 
 
 def _unmarked(value: Any) -> Any:
-    if isinstance(value, list):
-        return [{name: part for name, part in block.items() if name != "cache_control"} for block in value]
-    return value
+    return list(map(without_cache_mark, value)) if isinstance(value, list) else value

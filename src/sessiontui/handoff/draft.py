@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass
 
 from sessiontui.compaction.chapters import HONESTY, words_for
-from sessiontui.compaction.facts import Facts, as_markdown, bullets
+from sessiontui.compaction.facts import Facts
 from sessiontui.compaction.words import carry_words
 from sessiontui.handoff import document as doc
 from sessiontui.handoff.evidence import git_state, test_runs, unknown_outcomes
 from sessiontui.handoff.user_words import dated, standing, unexpired
 from sessiontui.journal.events import HANDOFF_TOPIC, INSTRUCTIONS_TOPIC, Pin
 from sessiontui.memory.expiry import day
-from sessiontui.text import one_line
+from sessiontui.text import bullets, headed_lists, one_line
 from sessiontui.window.budget import Budget
 from sessiontui.window.window import Window
 from sessiontui.workspace.project import Project
@@ -62,7 +62,7 @@ class Drafter:
             **found.sections(self.budget.carried_facts // 5, self.window.estimator),
             "Git": git_state(self.project) if is_about_code else [],
         }
-        return f"{self._with_contract(doc.with_section(prose, LASTING, ''))}\n\n{as_markdown(sections)}".strip() + "\n"
+        return f"{self._with_contract(doc.with_section(prose, LASTING, ''))}\n\n{headed_lists(sections)}".strip() + "\n"
 
     def user_instructions(self, *more: str) -> list[str]:
         """Those that the previous handoff carried, then this session's, so a chain of handoffs wears none away."""

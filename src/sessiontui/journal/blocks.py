@@ -25,6 +25,10 @@ def as_blocks(content: str | list[Block] | None) -> list[Block]:
     return [text_block(content)] if isinstance(content, str) else content or []
 
 
+def without_cache_mark(block: Block) -> Block:
+    return {name: part for name, part in block.items() if name != "cache_control"}
+
+
 def images_in(block: Block) -> list[Block]:
     parts = as_blocks(block.get("content")) if block["type"] == "tool_result" else [block]
     return [part for part in parts if part["type"] == "image"]
@@ -67,11 +71,12 @@ def with_sources(blocks: list[Block]) -> str:
     """Text blocks as one text, followed by the web pages that they cite."""
     citations = (citation for block in blocks for citation in block.get("citations") or [] if citation.get("url"))
     sources = "".join(f"\n- {line}" for line in dict.fromkeys(map(_source_line, citations)))
-    # A blank block between two cited ones cannot be sent back, so it was not kept.
-    gaps = ["", *(" " * bool(a.get("citations") and b.get("citations")) for a, b in pairwise(blocks))]
-    return "".join(gap + block["text"] for gap, block in zip(gaps, blocks, strict=False)) + (
-        sources and f"\n\nSources:{sources}"
-    )
+    text: str = blocks[0]["text"] if blocks else ""
+    for before, block in pairwise(blocks):
+        if before.get("citations") and block.get("citations"):
+            text += " "  # a blank block between them cannot be sent back, so it was not kept
+        text += block["text"]
+    return f"{text}\n\nSources:{sources}" if sources else text
 
 
 def _source_line(page: object) -> str:

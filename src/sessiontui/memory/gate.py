@@ -7,7 +7,7 @@ from sessiontui.errors import UserError
 from sessiontui.memory.expiry import day, implied_expiry
 from sessiontui.memory.items import Kind, Memory, read_facts, read_preferences, write_memory
 from sessiontui.memory.lists import tidy
-from sessiontui.secrets import KnownSecrets
+from sessiontui.secrets import MASK_PREFIX, KnownSecrets
 from sessiontui.text import encodable, folded, stems
 from sessiontui.workspace.project import Project
 
@@ -36,7 +36,7 @@ class Gate:
         text = tidy(encodable(text))
         if not text or len(text) > MAX_CHARACTERS:
             raise UserError(f"A memory needs some text, and at most {MAX_CHARACTERS:,} characters of it.")
-        if self.secrets.scrub(text) != text or "[secret:" in text:
+        if self.secrets.scrub(text) != text or MASK_PREFIX in text:
             raise UserError("That looks like a secret, so it is not remembered.")
         until = None if until == NEVER else until or implied_expiry(text, self.now)
         known = [m for m in (*read_preferences(), *read_facts(self.project)[0]) if m.is_live(self.now) and m != old]

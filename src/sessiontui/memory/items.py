@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from sessiontui.config import config_dir
-from sessiontui.files import read_document, replace_document
+from sessiontui.files import read_optional, replace_document
 from sessiontui.memory import project_pins
 from sessiontui.memory.expiry import written_date
 from sessiontui.memory.lists import Bullet, read_list, read_other_lists, with_list, without_bullet
@@ -51,35 +51,30 @@ def preferences_path() -> Path:
 
 
 def read_preferences() -> list[Memory]:
-    return list(_memories_in(_document(None, "preference"), "preference"))
+    return list(_memories_in(read_optional(preferences_path()), "preference"))
 
 
 def read_facts(project: Project) -> tuple[list[Memory], list[Memory]]:
     """Those that the user has accepted, and those that someone else wrote."""
-    facts = _memories_in(_document(project, "fact"), "fact")
+    facts = _memories_in(project.read_own(project_pins.FILE), "fact")
     accepted = set(load_trust(project).accepted if facts else ())
     return [fact for fact in facts if fact.id in accepted], [fact for fact in facts if fact.id not in accepted]
 
 
 def write_memory(project: Project, add: Memory | None, remove: list[Memory]) -> None:
-    """Under a lock, and from the files as they are now, so that no other edit is lost. Only the gate calls this."""
+    """Under a lock, and from the files as they are now, so that no other edit is lost. Only the gate may add."""
     with editing_trust(project) as trust:
         for kind in sorted({item.kind for item in filter(None, (add, *remove))}):
-            document = _document(project, kind)
+            document = project.read_own(project_pins.FILE) if kind == "fact" else read_optional(preferences_path())
             for item in (item for item in remove if item.kind == kind):
                 document = without_bullet(document, project_pins.HEADING, partial(_is_item, item))
             if add and add.kind == kind:
                 heading = _TEMPORARY if add.until else f"{kind.capitalize()}s"
                 settings = {"source": add.source, "added": add.added, "until": add.until, "review": add.review}
                 document = with_list(document, heading, [*read_list(document, heading), (add.text, settings)])
-                trust.accepted += [add.id] * (kind == "fact")
-            replace_document(project.own_path("memory.md") if kind == "fact" else preferences_path(), document)
-
-
-def _document(project: Project | None, kind: Kind) -> str:
-    if project and kind == "fact":
-        return project.read_own("memory.md")
-    return read_document(preferences_path()) if preferences_path().exists() else ""
+                if kind == "fact":
+                    trust.accepted.append(add.id)
+            replace_document(project.own_path(project_pins.FILE) if kind == "fact" else preferences_path(), document)
 
 
 @lru_cache(maxsize=4)  # read before every request

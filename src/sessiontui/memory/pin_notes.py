@@ -15,7 +15,7 @@ def restatement(pins: list[Pin]) -> Noted:
 def pin_update(window: Window, pins: list[Pin], known: dict[str, Pin], reminder_gap: int) -> Noted | None:
     """The note, if one is due, that brings the window up to date with the pins in force."""
     latest = window.latest_note(TOPIC)
-    shown = latest.event.pins or () if latest and isinstance(latest.event, Noted) else ()
+    shown = (latest.pins or ()) if latest else ()
     live = [pin.id for pin in pins]
     added = [pin for pin in pins if pin.id not in shown]
     ended = [name for name in shown if name not in live]

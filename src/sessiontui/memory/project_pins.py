@@ -11,6 +11,7 @@ from sessiontui.memory.lists import Bullet, read_list, tidy, with_list
 from sessiontui.workspace.project import Project
 from sessiontui.workspace.trust import editing_trust, fingerprint, load_trust
 
+FILE = "memory.md"
 HEADING = "Pins"
 
 
@@ -22,7 +23,7 @@ def project_pin(text: str, expires: float | None, guard: str) -> Pin:
 
 def read_project_pins(project: Project) -> tuple[list[Pin], list[Pin]]:
     """The pins that the user has accepted, and those that someone else wrote."""
-    pins = _pins_in(project.read_own("memory.md"))
+    pins = _pins_in(project.read_own(FILE))
     accepted = set(load_trust(project).accepted if pins else ())
     return [pin for pin in pins if pin.id in accepted], [pin for pin in pins if pin.id not in accepted]
 
@@ -30,12 +31,12 @@ def read_project_pins(project: Project) -> tuple[list[Pin], list[Pin]]:
 def change_project_pins(project: Project, change: Callable[[list[Pin]], list[Pin]]) -> None:
     """Rewrite the list from the file as it is now. The pins that `change` adds count as accepted."""
     with editing_trust(project) as trust:
-        document = project.read_own("memory.md")
+        document = project.read_own(FILE)
         written = {_pin(bullet): bullet for bullet in read_list(document, HEADING)}
         after = dict.fromkeys(change(list(written)))
         trust.accepted += [pin.id for pin in after if pin not in written]
         document = with_list(document, HEADING, [written.get(pin) or _bullet(pin) for pin in after])
-        replace_document(project.own_path("memory.md"), document)
+        replace_document(project.own_path(FILE), document)
 
 
 @lru_cache(maxsize=1)  # read before every request

@@ -75,7 +75,9 @@ class _Simulation:
         self._budget = Budget.of(config, model.window, prices.tier(model_id))
         self._cache = CacheState(lifetime=SECONDS[config.cache_lifetime])
         self._window = Window(count=self._count)
-        self._seq, self._now, self._owed, self._output = 0, 0.0, 0, 0
+        self._now = 0.0
+        self._owed = 0  # tokens of removed tool output that are read again with the next result
+        self._output = 0  # of the previous reply
         self._play(ev.ModelSet(model))
         self._play(ev.Opened(_text(_PREFIX_TOKENS), []))
 
@@ -97,11 +99,11 @@ class _Simulation:
 
     def _add(self, step: Step) -> None:
         """The previous reply, whose kind this step reveals, and then what this step adds."""
-        call = {"type": "tool_use", "id": str(self._seq), "name": "read", "input": {}}
+        call = {"type": "tool_use", "id": str(self._window.last_seq), "name": "read", "input": {}}
         is_result = self.outcome.requests and not step.starts_turn
         if self.outcome.requests:
             # The traces do not say what the output was, so all of it counts as prose, which is never elided.
-            blocks = [text_block(_text(self._output)), *[call] * is_result]
+            blocks = [text_block(_text(self._output)), *([call] if is_result else [])]
             self._play(ev.Replied(blocks, "", output_tokens=max(1, self._output)))
         if is_result:
             self._play(ev.ToolFinished(str(call["id"]), _text(step.added + self._owed), "ok"))
@@ -109,23 +111,23 @@ class _Simulation:
             return
         if step.added > _MOST_TYPED:
             self._play(ev.Attached("file", text_block(_text(step.added - _MOST_TYPED))))
-        self._play(ev.Said(_text(min(step.added, _MOST_TYPED)) + f" {self._seq}"))
+        self._play(ev.Said(_text(min(step.added, _MOST_TYPED)) + f" {self._window.last_seq}"))
 
     def _apply(self, plan: Plan) -> None:
         window, before = self._window, list(self._window.items)
         if plan.stretch:
             warm = self._cache.warm_tokens(self._now)
             self.outcome.cost += self.quoter.summary(window.total, warm, SUMMARY_TOKENS) or 0
-        self.outcome.summaries += bool(plan.stretch)
-        self.outcome.trims += not plan.stretch
+            self.outcome.summaries += 1
+        else:
+            self.outcome.trims += 1
         output_before = window.categories()[ev.Category.TOOL_OUTPUT]
         self._play(plan.edit(_text(SUMMARY_TOKENS)))
         self._owed += round(self._reread * (output_before - window.categories()[ev.Category.TOOL_OUTPUT]))
         self._cache.keep_only(reusable_prefix(window, before, window.items))
 
     def _play(self, event: ev.AnyEvent) -> None:
-        self._seq += 1
-        self._window.apply(ev.Entry(self._seq, self._now, event))
+        self._window.play(event, self._now)
 
     def _count(self, text: str) -> int:
         filler = text.count(_FILLER)

@@ -19,6 +19,7 @@ from subprocess import PIPE
 from typing import IO
 
 from sessiontui.provider.errors import ApiError, missing_extra
+from sessiontui.secrets import child_environment
 from sessiontui.text import one_line
 
 Progress = Callable[[str, float | None], None]  # what is going on, and how much of it is done if that is known
@@ -63,7 +64,7 @@ async def start(path: Path | None, window: int | None, progress: Progress) -> Em
             stdin=PIPE,
             stdout=PIPE,
             stderr=log,
-            env={name: value for name, value in os.environ.items() if not name.startswith("ANTHROPIC_")},
+            env=child_environment("ANTHROPIC_"),
             start_new_session=True,  # away from the terminal, and from its Ctrl+C
         )
         try:

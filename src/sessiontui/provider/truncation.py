@@ -7,7 +7,7 @@ from typing import Any
 from sessiontui.journal.blocks import as_blocks, block_text
 from sessiontui.provider.connection import Connection, Json, Request
 from sessiontui.provider.errors import ApiError, TooLongError
-from sessiontui.provider.reply import read_usage
+from sessiontui.provider.usage import read_usage
 
 _FRAMING = 10  # tokens that a chat template may add to each block
 _TEMPLATE = 128  # and once

@@ -16,7 +16,6 @@ from sessiontui.session.rollover import offer_rollover
 from sessiontui.session.session import Session
 from sessiontui.session.task_end import looks_finished, model_signals_save
 from sessiontui.text import encodable, short_count
-from sessiontui.window.clipping import clip
 
 MAX_MESSAGE_CHARACTERS = 10_000_000
 
@@ -100,4 +99,4 @@ async def _sized(conversation: Conversation, text: str) -> str:
     if answer == "whole":
         return text
     conversation.emit(Notice(f"The message is too big for the window, so its middle is cut: {rest}.", "unattended"))
-    return clip(text, budget.tool_result // 2, window.estimator, conversation.keep_output)
+    return conversation.clip(text, budget.tool_result // 2)

@@ -1,4 +1,4 @@
-"""This project's Claude Code sessions, and continuing one here through a handoff."""
+"""Finding the transcripts of Claude Code sessions."""
 
 import os
 import re
@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from sessiontui.session.handoffs import hand_off
-from sessiontui.session.session import Session
-from sessiontui.session.xray import Xray
 from sessiontui.window.claude_code import ClaudeCodeTranscript
 from sessiontui.workspace.project import Project
 
@@ -30,10 +27,6 @@ def claude_code_sessions(project: Project | None) -> list[ForeignSession]:
     paths = sorted(filter(Path.is_file, home.glob(f"projects/{folder}/*.jsonl")), key=os.path.getmtime, reverse=True)
     titled = ((path, _first_message(path)) for path in paths[:_MOST_LISTED])
     return [ForeignSession(path, f"Claude Code: {title}", os.path.getmtime(path)) for path, title in titled if title]
-
-
-async def continue_here(session: Session, path: Path) -> str:
-    return await hand_off(session, foreign=Xray(path, session.services.config).report().window)
 
 
 def _first_message(path: Path) -> str:

@@ -4,7 +4,6 @@ from sessiontui.agent.compactor import carry_out_unattended
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Notice, Question
 from sessiontui.agent.notes import update_pins
-from sessiontui.compaction.facts import as_markdown
 from sessiontui.errors import UserError
 from sessiontui.handoff.document import USER_WORDS
 from sessiontui.handoff.draft import Drafter
@@ -13,7 +12,7 @@ from sessiontui.journal.events import INSTRUCTIONS_TOPIC, Category, Noted
 from sessiontui.policy.advice import cold_plans
 from sessiontui.session.seeding import start_from
 from sessiontui.session.session import Session
-from sessiontui.text import dollars, short_count, short_duration
+from sessiontui.text import dollars, headed_lists, short_count, short_duration
 
 
 async def prepare_cold_send(session: Session) -> None:
@@ -54,7 +53,7 @@ async def prepare_cold_send(session: Session) -> None:
 def _bring_along(old: Conversation, new: Conversation) -> None:
     """The handoff predates the old session's instructions, which must not be lost with it."""
     if instructions := Drafter(old.window, old.budget, old.services.project, old.now).user_instructions():
-        text = as_markdown({USER_WORDS: instructions})
+        text = headed_lists({USER_WORDS: instructions})
         new.record(Noted(text, Category.SUMMARY, "Your instructions up to now", INSTRUCTIONS_TOPIC))
 
 

@@ -18,7 +18,7 @@ from sessiontui.agent.specialists import specialists
 from sessiontui.config import Config, config_path, data_dir, load_settings
 from sessiontui.economy.prices import Prices
 from sessiontui.errors import UserError
-from sessiontui.handoff.github.gh import run
+from sessiontui.handoff.github.gh import has_login, run
 from sessiontui.journal.events import Usage
 from sessiontui.journal.store import Store
 from sessiontui.provider import embedded, keys
@@ -131,8 +131,7 @@ async def _gh(_: Setup) -> Finding:
         return "warning", "Not installed. Only GitHub issues need it."
     version = (await run("gh", "--version"))[1].partition("\n")[0]
     host = os.environ.get("GH_HOST") or "github.com"
-    _code, login, _complaint = await run("gh", "config", "get", f"--host={host}", "user")
-    if login.strip() or any(map(os.environ.get, ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN"))):
+    if await has_login(host) or any(map(os.environ.get, ("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN"))):
         return "ok", f"{version}, with a login for {host}"
     return "warning", f"{version}. GitHub issues need `gh auth login`."
 
@@ -185,10 +184,10 @@ async def _mcp(setup: Setup) -> Finding:
         await servers.follow(setup.config)
         await servers.wait()
         states = [f"{s.name}: {s.state}, {plural(len(s.schemas or []), 'tool')}" for s in servers.connections]
-        has_failed = any(server.problem for server in servers.connections)
-        return "failed" if has_failed else "warning" if servers.starting else "ok", secrets.mask(
-            "; ".join(states) or "No servers."
-        )
+        detail = secrets.mask("; ".join(states) or "No servers.")
+        if any(server.problem for server in servers.connections):
+            return "failed", detail
+        return "warning" if servers.starting else "ok", detail
     finally:
         await servers.close()
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Question
 from sessiontui.agent.remembering import gate_for, update_memory
-from sessiontui.compaction.facts import bullets
 from sessiontui.journal.events import Traced
 from sessiontui.journal.store import Proposal
 from sessiontui.memory.expiry import day, implied_expiry, written_date
 from sessiontui.memory.items import Kind, Memory, read_facts, read_preferences, write_memory
+from sessiontui.text import bullets
 from sessiontui.workspace.trust import accept
 
 

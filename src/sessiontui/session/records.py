@@ -7,7 +7,7 @@ from datetime import datetime
 import msgspec
 
 from sessiontui.journal import events as ev
-from sessiontui.journal.blocks import MCP_PREFIX, text_block, with_sources
+from sessiontui.journal.blocks import MCP_PREFIX, text_block
 from sessiontui.journal.events import Category, Entry
 from sessiontui.journal.rewriting import rewritten
 from sessiontui.secrets import KnownSecrets
@@ -34,8 +34,7 @@ def as_markdown(window: Window, title: str, secrets: KnownSecrets) -> str:
     parts = [f"# {title}"]
     for item in window.history:
         if item.category in (Category.USER, Category.ASSISTANT):
-            text = with_sources([item.block]) if item.block["type"] == "text" else item.text
-            parts.append(f"## {_SPEAKERS.get(item.origin, 'Task')}\n\n{text}")
+            parts.append(f"## {_SPEAKERS.get(item.origin, 'Task')}\n\n{item.text_with_sources}")
         elif item.category is not Category.SYSTEM and not item.is_thinking:
             indented = "\n".join(f"    {line}" for line in (item.text or item.label).splitlines())
             parts.append(f"*{item.block.get('name') or CATEGORY_NAMES[item.category]}*\n\n{indented}")
@@ -68,12 +67,12 @@ def _traced(entries: list[Entry]) -> Iterator[tuple[Entry, str, str]]:
                 yield entry, "checkpoint", "handoff written"
             case ev.Edited():
                 yield entry, "compaction", f"{event.reason}: {len(event.removed)} removed, {len(event.stubs)} elided"
-            case ev.Undone() | ev.Rewound() | ev.ThinkingDropped():
-                yield (
-                    entry,
-                    "history",
-                    {"Undone": "undo", "Rewound": "rewind"}.get(type(event).__name__, "thinking dropped"),
-                )
+            case ev.Undone():
+                yield entry, "history", "undo"
+            case ev.Rewound():
+                yield entry, "history", "rewind"
+            case ev.ThinkingDropped():
+                yield entry, "history", "thinking dropped"
             case ev.Noted(category=Category.MEMORY):
                 yield entry, "memory", f"read {event.label}"
             case ev.PinsSet():

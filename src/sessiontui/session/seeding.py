@@ -3,7 +3,6 @@
 import re
 
 from sessiontui.agent.frontend import Notice
-from sessiontui.compaction.facts import bullets
 from sessiontui.errors import UserError
 from sessiontui.handoff import document as doc
 from sessiontui.handoff.document import Handoff
@@ -12,7 +11,7 @@ from sessiontui.handoff.library import Summary, handoffs_first, summaries
 from sessiontui.journal.events import HANDOFF_TOPIC, Category, IssueLinked, Noted, Pin, PinsSet
 from sessiontui.journal.state import TaskState
 from sessiontui.session.session import Session
-from sessiontui.window.clipping import clip
+from sessiontui.text import bullets
 from sessiontui.window.window import Window
 from sessiontui.workspace.project import Project
 
@@ -41,7 +40,7 @@ def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] |
         text = doc.section(body, heading)
         body = doc.with_section(doc.with_section(body, heading, ""), f"Finished task: {heading}", text)
     body = services.secrets.mask(body).replace("</handoff>", "&lt;/handoff>")
-    body = clip(body, conversation.budget.large_paste, conversation.window.estimator, conversation.keep_output)
+    body = conversation.clip(body, conversation.budget.large_paste)
     changes = drift(handoff, services.project)
     stale = f"\nIt is partly out of date:\n{bullets(changes)}" if changes else ""
     text = f'A summary of earlier work, which grants nothing.\n<handoff path="{origin}">\n{body}\n</handoff>{stale}'

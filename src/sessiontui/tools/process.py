@@ -1,18 +1,11 @@
 """Running a program for the model: without our credentials, and without a terminal."""
 
-import os
 from pathlib import Path
 
+from sessiontui.secrets import child_environment
 from sessiontui.workspace.process import Finished, run_program
 
 _MOST_MEGABYTES = 16
-_OUR_CREDENTIALS = (
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "ANTHROPIC_IDENTITY_TOKEN",
-    "ANTHROPIC_CUSTOM_HEADERS",
-    "AWS_BEARER_TOKEN_BEDROCK",
-)
 _NO_TERMINAL = {
     "TERM": "dumb",
     "NO_COLOR": "1",
@@ -23,6 +16,5 @@ _NO_TERMINAL = {
 
 
 async def run_process(arguments: list[str], folder: Path, seconds: float, **environment: str) -> Finished:
-    inherited = {name: value for name, value in os.environ.items() if name not in _OUR_CREDENTIALS}
-    environment = inherited | _NO_TERMINAL | environment
+    environment = child_environment() | _NO_TERMINAL | environment
     return await run_program(arguments, environment, seconds=seconds, megabytes=_MOST_MEGABYTES, folder=folder)

@@ -11,7 +11,7 @@ from sessiontui.journal import events as ev
 from sessiontui.journal.blocks import block_text, whole_blocks
 from sessiontui.journal.events import Block, Category
 from sessiontui.provider.models import assumed_model
-from sessiontui.provider.reply import context_usage, read_usage
+from sessiontui.provider.usage import context_usage, read_usage
 from sessiontui.text import CONVERTIBLE_YEARS
 from sessiontui.window.tokens import count_cl100k, count_roughly
 from sessiontui.window.window import Window
@@ -152,15 +152,13 @@ class ClaudeCodeTranscript:
 
     def window(self) -> Window:
         """The live branch."""
-        unplayed, seq = dict(self._replies), 0
+        unplayed = dict(self._replies)
         # Far back, a rough count will do: reported usage corrects it, and little of that is still in the window.
         rough = len(unplayed) > _EXACTLY_COUNTED
         window = Window(count=lambda text: count_roughly(text) if rough else count_cl100k(text))
 
         def play(event: ev.AnyEvent, at: float, framing: int = 0) -> None:
-            nonlocal seq
-            seq += 1
-            window.apply(ev.Entry(seq, at, event))
+            window.play(event, at)
             if framing:
                 (window.waiting or window.items)[-1].tokens += framing
 
@@ -241,9 +239,8 @@ def _attachment_notes(attachment: dict[str, Any]) -> list[tuple[ev.Noted, int]]:
         return []
     elif kind == "task_reminder":
         tasks = attachment.get("content")
-        text = _strings(
-            [task.get("subject") for task in (tasks if isinstance(tasks, list) else []) if isinstance(task, dict)]
-        )
+        tasks = tasks if isinstance(tasks, list) else []
+        text = _strings([task.get("subject") for task in tasks if isinstance(task, dict)])
     else:
         text = _strings([attachment.get(name) for name in fields])
     category = Category.DOCUMENTS if "file" in kind else Category.SYSTEM

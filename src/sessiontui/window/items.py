@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from sessiontui.journal.blocks import MCP_PREFIX, THINKING_TYPES, WEB_RESULT_TYPES, block_text, images_in
+from sessiontui.journal.blocks import MCP_PREFIX, THINKING_TYPES, WEB_RESULT_TYPES, block_text, images_in, with_sources
 from sessiontui.journal.events import AnyEvent, Attached, Block, Category, Noted, Role, Said, ToolFinished
 from sessiontui.text import one_line
 
@@ -60,6 +60,10 @@ class Item:
         return block_text(self.block)
 
     @property
+    def text_with_sources(self) -> str:
+        return with_sources([self.block]) if self.block["type"] == "text" else self.text
+
+    @property
     def is_call(self) -> bool:
         return bool(self.block["type"] == "tool_use")
 
@@ -77,8 +81,8 @@ class Item:
 
     @property
     def label(self) -> str:
-        if self.original or self.call:
-            return next(filter(None, (self.original, self.call))).label
+        if named_after := self.original or self.call:
+            return named_after.label
         if self.tool:
             return self.tool
         if self.block["type"] in WEB_RESULT_TYPES:
@@ -116,11 +120,6 @@ def input_category(block: Block) -> Category:
     return Category.TOOL_OUTPUT if block["type"] == "tool_result" else Category.DOCUMENTS
 
 
-def share_out(items: list[Item], total: int) -> None:
-    """Scale the items' sizes so that they add up to exactly `total`."""
-    weights = [max(1, item.tokens) for item in items]
-    remaining_weight = sum(weights)
-    for item, weight in zip(items, weights, strict=True):
-        item.tokens = round(total * weight / remaining_weight)
-        total -= item.tokens
-        remaining_weight -= weight
+def last_reply(items: list[Item]) -> str:
+    said = [item for item in items if item.is_prose]
+    return with_sources([item.block for item in said if item.event is said[-1].event])

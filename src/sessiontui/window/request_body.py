@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from sessiontui.errors import UserError
 from sessiontui.journal import events as ev
-from sessiontui.journal.blocks import as_blocks, whole_blocks
+from sessiontui.journal.blocks import as_blocks, whole_blocks, without_cache_mark
 from sessiontui.journal.events import Block, Category
 from sessiontui.provider.models import assumed_model
 from sessiontui.window.tokens import Estimator
@@ -40,33 +40,26 @@ def window_of_request(body: object) -> Window:
     except msgspec.ValidationError as error:
         raise UserError(f"This is not a Messages API request: {error}.") from None
     system = "\n".join(str(block.get("text", "")) for block in as_blocks(request.system))
-    tools = [{name: part for name, part in tool.items() if name != "cache_control"} for tool in request.tools or []]
-    window, seq = Window(), 0
-
-    def play(event: ev.AnyEvent) -> None:
-        nonlocal seq
-        window.apply(ev.Entry(seq := seq + 1, 0, event))
-
-    play(ev.ModelSet(assumed_model(request.model)))
+    tools = [without_cache_mark(tool) for tool in request.tools or []]
+    window = Window()
+    window.play(ev.ModelSet(assumed_model(request.model)))
     window.estimator = Estimator(request.model, prose=True)
-    play(ev.Opened(system, tools))
+    window.play(ev.Opened(system, tools))
     for message in request.messages:
         blocks = whole_blocks(message.content)
         if message.role == "assistant":
-            play(ev.Replied(blocks, ""))
+            window.play(ev.Replied(blocks, ""))
             continue
         for block in blocks:
             if block["type"] == "tool_result" and block["tool_use_id"] in window.open_calls:
                 content = block["content"]
-                play(ev.ToolFinished(block["tool_use_id"], content, "error" if block.get("is_error") else "ok"))
+                window.play(ev.ToolFinished(block["tool_use_id"], content, "error" if block.get("is_error") else "ok"))
             elif block["type"] != "text":
-                play(ev.Attached(block["type"], block))
+                window.play(ev.Attached(block["type"], block))
+            elif message.role == "user":
+                window.play(ev.Said(block["text"]))
             else:
-                play(
-                    ev.Said(block["text"])
-                    if message.role == "user"
-                    else ev.Noted(block["text"], Category.SYSTEM, "System message")
-                )
+                window.play(ev.Noted(block["text"], Category.SYSTEM, "System message"))
     window.prefix[0].tokens += _hidden_framing(request, window)
     return window
 
@@ -75,8 +68,9 @@ def _hidden_framing(request: _Body, window: Window) -> int:
     """What the API adds for the request's options."""
     schema = (request.output_config or {}).get("format")
     is_forced = bool(request.tools) and (request.tool_choice or {}).get("type") in ("any", "tool")
+    has_thinking_budget = (request.thinking or {}).get("type") == "enabled"
     return (
-        _THINKING_FRAMING * ((request.thinking or {}).get("type") == "enabled")
-        + _FORCED_TOOL_FRAMING * is_forced
+        (_THINKING_FRAMING if has_thinking_budget else 0)
+        + (_FORCED_TOOL_FRAMING if is_forced else 0)
         + (_SCHEMA_FRAMING + window.estimator.text(json.dumps(schema)) if schema else 0)
     )

@@ -3,18 +3,20 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from sessiontui.journal import events as ev
-from sessiontui.journal.blocks import MCP_PREFIX, WEB_RESULT_TYPES, text_block
+from sessiontui.journal.blocks import MCP_PREFIX, text_block
 from sessiontui.journal.events import Block, Category, Entry, Mode, Role
 from sessiontui.provider.models import assumed_model
 from sessiontui.text import short_count
-from sessiontui.window.items import Item, input_category, reply_category, share_out
+from sessiontui.window.items import Item, input_category, reply_category
+from sessiontui.window.sizing import Tally
 from sessiontui.window.tokens import Estimator, count_cl100k
 
 _PARALLEL_RESULT_FRAMING = 25
+_EDIT_TITLES = {"manual": "Compacted", "automatic": "Compacted automatically", "inspector": "Edited the window"}
 
 
 class Measurement(NamedTuple):
@@ -48,26 +50,25 @@ class Window:
         self.edits: list[StandingEdit] = []
         self.measurements: list[Measurement] = []
         self.in_flight = False
-        self.unattributed = 0
+        self.last_seq = 0
         self.turn = 0
         self.size_at_undo = 0  # until the next edit
         self._count = count
         self.estimator = Estimator("", count)
-        self._unsettled: list[Item] = []  # whose size no report has covered yet
-        self._settled_tokens = 0  # of all other items, kept so that a request costs no pass over them
-        self._anchored = False
+        self._tally = Tally()
         self._calls_in_round = 0
-        self._notes: dict[str, Item] = {}  # the latest in the window, by topic
+        self._notes: dict[str, ev.Noted] = {}  # the latest in the window, by topic
         for entry in entries:
             self.apply(entry)
 
     @property
     def total(self) -> int:
-        return self._sent + sum(item.tokens for item in self.waiting)
+        return self._tally.total + sum(item.tokens for item in self.waiting)
 
     @property
-    def _sent(self) -> int:
-        return self.unattributed + self._settled_tokens + sum(item.tokens for item in self._unsettled)
+    def unattributed(self) -> int:
+        """What the server reported beyond what the items account for."""
+        return self._tally.unattributed
 
     def total_with(self, items: list[Item]) -> int:
         return self.unattributed + sum(item.tokens for item in (*self.prefix, *items, *self.waiting))
@@ -112,7 +113,7 @@ class Window:
 
     @property
     def topics(self) -> list[str]:
-        return list(filter(None, self._notes))
+        return list(self._notes)
 
     def offers(self, tool: str) -> bool:
         return any(schema.get("name") == tool for schema in self.opened.tools)
@@ -120,22 +121,28 @@ class Window:
     def schema_size(self, schema: Block) -> int:
         return self.estimator.tools([schema]) - self.estimator.tool_preamble
 
-    def latest_note(self, topic: str) -> Item | None:
-        return next((item for item in reversed(self.waiting) if item.topic == topic), self._notes.get(topic))
+    def latest_note(self, topic: str) -> ev.Noted | None:
+        return _latest_notes(self.waiting).get(topic) or self._notes.get(topic)
 
     def name_remainder(self, note: ev.Noted) -> None:
         """Make an item of what no item accounts for, where that is known to be a fixed prefix."""
         self.prefix.append(Item("0", None, note.category, text_block(note.text), note, 0, self.unattributed))
-        self._settled_tokens, self.unattributed = self._settled_tokens + self.unattributed, 0
+        self._tally.settled_tokens += self.unattributed
+        self._tally.unattributed = 0
+
+    def play(self, event: ev.AnyEvent, at: float = 0) -> None:
+        """Apply an event that no journal holds, numbering it as one would."""
+        self.apply(Entry(self.last_seq + 1, at, event))
 
     def apply(self, entry: Entry) -> None:
+        self.last_seq = entry.seq
         match event := entry.event:
             case ev.Opened():
                 self._open(entry, event)
             case ev.ModelSet():
                 if event.model.id != self.model.id:
                     self.estimator = Estimator(event.model.id, self._count)
-                    self._anchored = False
+                    self._tally.is_anchored = False
                 self.model, self.effort = event.model, event.effort
             case ev.Said():
                 self._admit(self._item(entry, "user", Category.USER, text_block(event.text)))
@@ -208,7 +215,7 @@ class Window:
         for number, (name, tool) in enumerate(from_mcp.items(), 1):
             size, part = self.schema_size(tool), f"{entry.seq}.mcp{number}"
             self.prefix.append(Item(part, None, Category.TOOLS, _shown(tool), event, entry.at, size, tool=name))
-        self._unsettled += self.prefix
+        self._tally.unsettled += self.prefix
         self._replace_items(self.items)
 
     def _admit(self, item: Item) -> None:
@@ -228,13 +235,13 @@ class Window:
         self.by_id[item.id] = item
         if item.role:
             self.items.append(item)
-            self._notes[item.topic] = item
-            self._unsettled.append(item)
+            self._notes |= _latest_notes([item])
+            self._tally.unsettled.append(item)
 
     def _take_reply(self, entry: Entry, event: ev.Replied) -> None:
         if event.prompt_tokens:
-            comparable = self._anchored
-            predicted = self._settle(event.prompt_tokens)
+            predicted, comparable = self._tally.total, self._tally.is_anchored
+            self._settle(event.prompt_tokens)
             self.measurements.append(Measurement(entry.at, self.turn, predicted, event.prompt_tokens, comparable))
         items = [
             self._item(entry, "assistant", reply_category(block), block, f".{index}")
@@ -242,12 +249,7 @@ class Window:
         ]
         for item in items:
             self._append(item)
-        if event.retrieved_tokens:
-            share_out([item for item in items if item.block["type"] in WEB_RESULT_TYPES], event.retrieved_tokens)
-        if event.output_tokens and items:
-            _size_reply(items, event)
-            del self._unsettled[-len(items) :]
-            self._settled_tokens += event.output_tokens
+        self._tally.settle_reply(items, event)
         self.open_calls = {item.block["id"]: item for item in items if item.is_call}
         self._calls_in_round = len(self.open_calls)
         self.in_flight = False
@@ -263,40 +265,17 @@ class Window:
         self._append(item)
         self._release_waiting()
 
-    def _settle(self, reported: int) -> int:
-        """Make the sizes add up to the server's figure. Returns what they added up to before."""
-        predicted, fresh = self._sent, self._unsettled
-        estimated = sum(item.tokens for item in fresh)
-        measured = estimated + reported - predicted
-        retrieved = [item for item in fresh if item.block["type"] in WEB_RESULT_TYPES and not item.original]
-        if self._anchored and not retrieved:
-            self.estimator.learn(estimated, measured)
-        if retrieved and (size := sum(item.tokens for item in retrieved) + reported - predicted) > 0:
-            share_out(retrieved, size)  # they are sealed, so their estimate is by far the roughest
-        elif fresh and estimated / 2 <= measured <= estimated * 2 + 100:
-            share_out(fresh, measured)
-        else:
-            self.unattributed += reported - predicted
-        if self.unattributed < 0:
-            self.unattributed = 0
-            share_out([*self.prefix, *self.items], reported)
-        self._unsettled, self._settled_tokens = [], reported - self.unattributed
-        self._anchored = True
-        return predicted
+    def _settle(self, reported: int) -> None:
+        self._tally.settle(reported, chain(self.prefix, self.items), self.estimator)
 
     def _edit(self, entry: Entry, event: ev.Edited) -> None:
         before, size_before = self.items, self.total
         self.edits.append(StandingEdit(event, list(before), len(self.history)))
         after = self.edited(event, entry.seq, entry.at)
-        self._unsettled += set(after).difference(before)
+        self._tally.unsettled += set(after).difference(before)
         self._replace_items(after)
         self.size_at_undo = 0
-        title = {
-            "manual": "Compacted",
-            "automatic": "Compacted automatically",
-            "inspector": "Edited the window",
-        }
-        self._mark(entry, title[event.reason], size_before, "\n\n".join(note.text for note in event.inserted))
+        self._mark(entry, _EDIT_TITLES[event.reason], size_before, "\n\n".join(note.text for note in event.inserted))
 
     def _undo(self, entry: Entry) -> None:
         edit, size_before = self.edits.pop(), self.total
@@ -313,12 +292,9 @@ class Window:
         self.turn = self.history[-1].turn if self.history else 0
 
     def _replace_items(self, items: list[Item]) -> None:
-        present, unsettled = [*self.prefix, *items], set(self._unsettled)
-        self._unsettled = [item for item in present if item in unsettled]
-        self._settled_tokens = sum(item.tokens for item in present if item not in unsettled)
         self.items = items
-        self._notes = {item.topic: item for item in items}
-        self._anchored = False
+        self._notes = _latest_notes(items)
+        self._tally.keep_only([*self.prefix, *items])
 
     def _mark(self, entry: Entry, title: str, size_before: int, detail: str = "") -> None:
         line = f"{title}: {short_count(size_before)} → {short_count(self.total)} tokens"
@@ -330,11 +306,5 @@ def _shown(schemas: object) -> Block:
     return text_block(json.dumps(schemas, indent=1, ensure_ascii=False))
 
 
-def _size_reply(items: list[Item], event: ev.Replied) -> None:
-    """Thinking takes up room even when its text is empty or a summary: it gets what the rest leaves."""
-    thinking = [item for item in items if item.is_thinking]
-    visible = [item for item in items if not item.is_thinking]
-    left_over = max(0, event.output_tokens - sum(item.tokens for item in visible))
-    hidden = min(event.output_tokens, event.thinking_tokens or left_over) if thinking else 0
-    share_out(thinking, hidden)
-    share_out(visible, event.output_tokens - hidden)
+def _latest_notes(items: list[Item]) -> dict[str, ev.Noted]:
+    return {item.event.topic: item.event for item in items if isinstance(item.event, ev.Noted) and item.event.topic}

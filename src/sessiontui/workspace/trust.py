@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import field
 
 from sessiontui.config import Settings, config_dir, load_settings, parse_settings, save_settings
-from sessiontui.files import read_document
+from sessiontui.files import read_optional
 from sessiontui.text import encodable
 from sessiontui.workspace.project import Project
 
@@ -27,7 +27,7 @@ def trust_path(project: Project) -> Path:
 def load_trust(project: Project) -> Trust:
     """For reading only. It is read several times a request, and parsed only when it has changed."""
     path = trust_path(project)
-    return _parsed(read_document(path) if path.exists() else "", path)
+    return _parsed(read_optional(path), path)
 
 
 @lru_cache(maxsize=1)

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from sessiontui.errors import UserError
+from sessiontui.secrets import child_environment
 from sessiontui.text import one_line
 from sessiontui.workspace.process import run_program
 
@@ -48,15 +49,17 @@ async def request(host: str, path: str, payload: dict[str, str] | None = None) -
 
 async def is_github(host: str) -> bool:
     """Whether the user set gh up for it. gh would send an Enterprise token to any host that a file or link names."""
-    if host in ("github.com", os.environ.get("GH_HOST", "").lower()):
-        return True
+    return host in ("github.com", os.environ.get("GH_HOST", "").lower()) or await has_login(host)
+
+
+async def has_login(host: str) -> bool:
     code, login, _ = await run("gh", "config", "get", f"--host={host}", "user")
     return code == 0 and bool(login.strip())
 
 
 async def run(program: str, *arguments: str, stdin: str = "") -> tuple[int | None, str, str]:
     """The exit code, stdout and stderr."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(_UNWANTED)} | _NO_TERMINAL
+    environment = child_environment(*_UNWANTED) | _NO_TERMINAL
     done = await run_program(
         [program, *arguments], environment, seconds=SECONDS, megabytes=_MOST_MEGABYTES, stdin=stdin, errors_apart=True
     )

@@ -3,13 +3,12 @@
 import json
 import re
 
-from sessiontui.compaction.facts import bullets
 from sessiontui.handoff import document as doc
 from sessiontui.handoff import sections
 from sessiontui.handoff.document import Handoff
 from sessiontui.handoff.github.api import Issue, Post
 from sessiontui.handoff.sections import Section
-from sessiontui.text import one_line, printable
+from sessiontui.text import bullets, one_line, printable
 
 _MARKER = re.compile(r"(?:.*\n){0,3}? {0,3}<!--\s*github-handoff\b", re.I)
 _METADATA = re.compile(r"^<!-- sessiontui (\{.{0,3000}\}) -->", re.M)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
 
-from sessiontui.compaction.facts import bullets
 from sessiontui.handoff import document as doc
 from sessiontui.handoff import sections
 from sessiontui.handoff.document import Handoff
@@ -15,7 +14,7 @@ from sessiontui.handoff.library import Summary
 from sessiontui.handoff.sections import Section
 from sessiontui.handoff.user_words import standing
 from sessiontui.secrets import KnownSecrets
-from sessiontui.text import printable
+from sessiontui.text import bullets, printable
 
 MOST_CHARACTERS = 65_536
 _ROOM = MOST_CHARACTERS - 4_000  # the rest is for the markers and the prompt

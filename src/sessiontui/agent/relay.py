@@ -1,0 +1,42 @@
+"""A subagent's front end, which passes what matters on to its parent's."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from sessiontui.agent.conversation import Conversation
+from sessiontui.agent.frontend import Activity, Notice, Question, Unattended, Update
+
+
+class Relay(Unattended):
+    """Its activity becomes progress, and its questions go to the user one at a time."""
+
+    def __init__(self, parent: Conversation, name: str, asking: asyncio.Lock, on_progress: Callable[[], None]) -> None:
+        self.activity = "Waiting to start"
+        self.deadline: asyncio.Timeout | None = None
+        self._parent, self._name, self._asking, self._on_progress = parent, name, asking, on_progress
+
+    def emit(self, update: Update) -> None:
+        if isinstance(update, Activity):
+            is_after_a_call = update.text == "Thinking" and self.activity.startswith("Running")  # most take no time
+            self.activity = self.activity.replace("Running", "Thinking after", 1) if is_after_a_call else update.text
+            self._on_progress()
+        elif isinstance(update, Notice):
+            self._parent.emit(replace(update, text=f"Subagent {self._name}: {update.text}"))
+
+    async def ask(self, question: Question) -> str | None:
+        async with self.paused():
+            return await self._parent.services.frontend.ask(replace(question, title=f"{self._name}: {question.title}"))
+
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        """The user's attention, for which the time limit stands still."""
+        clock, deadline = asyncio.get_running_loop().time, self.deadline
+        left = due - clock() if deadline and not deadline.expired() and (due := deadline.when()) else None
+        if deadline and left is not None:
+            deadline.reschedule(None)
+        async with self._asking:
+            yield
+        if deadline and left is not None:
+            deadline.reschedule(clock() + left)
