@@ -11,7 +11,7 @@ from sessiontui.config import Config, config_path
 from sessiontui.errors import UserError
 from sessiontui.memory.items import preferences_path
 from sessiontui.session.xray import Xray
-from tests.session.test_xray import line
+from tests.session.transcripts import line
 
 ODD_VALUES = (None, 0, -5, 1e300, "", "x", "\ud800", [], [1], [{}], {}, {"type": "text"}, {"type": "image"}, True)
 ODD_TEXT = (

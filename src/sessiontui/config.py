@@ -91,7 +91,8 @@ def single_settings() -> dict[str, tuple[str, list[str]]]:
         if "description" in schema:
             kinds = schema.get("anyOf", [schema])
             choices = ["true", "false"] if schema.get("type") == "boolean" else kinds[0].get("enum", [])
-            found[name] = schema["description"], choices + ["unset"] * bool(choices and kinds[1:])
+            is_optional = len(kinds) > 1
+            found[name] = schema["description"], [*choices, "unset"] if choices and is_optional else choices
     return found
 
 

@@ -33,7 +33,7 @@ class Headless:
             case Activity(text) if text.startswith("Retrying"):
                 self._remark(text)
             case Activity(text, done) if done is not None and sys.stderr.isatty():
-                print(f"\r{printable(text)} {done:.0%}", end="\n" * (done >= 1), file=sys.stderr)
+                print(f"\r{printable(text)} {done:.0%}", end="\n" if done >= 1 else "", file=sys.stderr)
             case PinOffer(text, proposer) if proposer:
                 self._remark(f"Proposed by {proposer}: /pin {text}")
 

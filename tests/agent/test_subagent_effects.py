@@ -13,9 +13,9 @@ from sessiontui.commands.table import dispatch
 from sessiontui.errors import UserError
 from sessiontui.headless import run_headless
 from sessiontui.session.session import Launch
-from tests.agent.test_subagents import calling, define, delegating, reports, subagent_requests
+from tests.agent.subagents import calling, define, delegating, reports, subagent_requests
 from tests.fake_api import Reply, tool_use
-from tests.session.test_web import CITATION, FETCHED, SEARCH
+from tests.session.web_blocks import CITATION, FETCHED, SEARCH
 from tests.support import blocks, configure, sent_text, summarising, until
 
 

@@ -6,40 +6,13 @@ import pytest
 
 from sessiontui.agent.frontend import Progress
 from sessiontui.commands.table import dispatch
-from sessiontui.config import config_dir, data_dir
+from sessiontui.config import data_dir
 from sessiontui.errors import UserError
 from sessiontui.journal.purge import carry_out, plan_sessions
 from sessiontui.session.report import Report
+from tests.agent.subagents import calling, define, delegating, is_subagent, reports, subagent_requests
 from tests.fake_api import Failure, Reply, tool_use
 from tests.support import blocks, configure, last_text, sent_text, until
-
-
-def is_subagent(body):
-    return "You are a subagent" in body["system"][0]["text"]
-
-
-def delegating(api, subagent, *calls):
-    """The main model makes the calls once. `subagent` answers the subagents' requests."""
-    main = iter([Reply(*(calls or [tool_use("delegate", task="Look into it.")]))])
-    api.default = lambda body: subagent if is_subagent(body) else next(main, "Done.")
-
-
-def calling(*calls, then="Found it."):
-    return lambda body: then if blocks(body, "tool_result") else Reply(*calls)
-
-
-def define(name, text, folder=None):
-    folder = (folder or config_dir()) / "specialists"
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / name).write_bytes(text.encode())
-
-
-def reports(api):
-    return [block["content"] for block in blocks(api.last, "tool_result")]
-
-
-def subagent_requests(api):
-    return [request for request in api.requests if is_subagent(request.body)]
 
 
 async def test_100k_tokens_of_logs_grow_the_main_window_by_under_1k(session, api, project):

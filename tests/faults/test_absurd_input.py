@@ -11,7 +11,7 @@ from sessiontui.handoff.library import summaries
 from sessiontui.session.xray import Xray
 from sessiontui.tools.guards import suggest_guard
 from tests.support import call_tool, last_text
-from tests.tools.test_mcp import offered, serve
+from tests.tools.mcp_kit import offered, serve
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ from sessiontui.tools.process import run_process
 from sessiontui.tools.shell_syntax import parse_script
 from sessiontui.workspace import git
 from sessiontui.workspace.project import Project
-from tests.session.test_xray import line
+from tests.session.transcripts import line
 
 PIECES = (
     *("\n", "\n", "\n", " ", "  ", "\t", "#", "##", "## ", "- ", "word", "```", "````", "~~~", "\\", "</handoff>"),

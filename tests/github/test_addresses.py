@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sessiontui.errors import UserError
-from sessiontui.handoff.github import api
+from sessiontui.handoff.github import api, gh
 from sessiontui.handoff.github.addresses import Repository, locate, parse_remote, repository_of
 from tests.github.fake_github import HOST, NAME
 
@@ -66,3 +66,9 @@ async def test_an_enterprise_host_is_contacted_only_after_a_login(github, projec
     Path(os.environ["GH_CONFIG_DIR"], "hosts.yml").write_text("corp.localhost:\n  user: maintainer\n")
     await api.issue_at(await locate("#1", project))
     assert github.requests == [("GET", "corp.localhost", f"/api/v3/repos/{NAME}/issues/1", "")]
+
+
+async def test_gh_gets_none_of_the_models_credentials(project):
+    os.environ["AWS_BEARER_TOKEN_BEDROCK"] = "dummy-bedrock-token"
+    _, environment, _ = await gh.run("env")
+    assert "GH_PROMPT_DISABLED" in environment and "dummy" not in environment

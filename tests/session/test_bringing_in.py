@@ -3,10 +3,8 @@
 import re
 import sys
 
-import pypdf
 import pytest
 from PIL import Image
-from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
 from sessiontui.commands.table import dispatch
 from sessiontui.config import data_dir
@@ -15,23 +13,8 @@ from sessiontui.headless import run_headless
 from sessiontui.journal.purge import carry_out, plan_sessions
 from sessiontui.session.attachments import draft_sizes
 from sessiontui.session.session import Launch
+from tests.session.pdfs import write_pdf
 from tests.support import blocks, call_tool, last_text, prose, sent_text
-
-
-def write_pdf(path, pages, password=None):
-    def table(**entries):
-        return DictionaryObject({NameObject(f"/{name}"): value for name, value in entries.items()})
-
-    writer = pypdf.PdfWriter()
-    font = table(Type=NameObject("/Font"), Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
-    for text in pages:
-        page, content = writer.add_blank_page(600, 800), StreamObject()
-        content.set_data(f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET".encode())
-        page[NameObject("/Resources")] = table(Font=table(F1=font))
-        page.replace_contents(content)
-    if password:
-        writer.encrypt(password)
-    writer.write(path)
 
 
 async def test_a_pdf_is_priced_before_it_goes_whole(session, api, project):

@@ -238,3 +238,22 @@ async def test_a_broken_project_config_cannot_be_trusted(session, project):
     (project / ".sessiontui/config.toml").write_text('[permissions]\nallow = ["Bash(npm run"]')
     with pytest.raises(UserError, match="not a rule"):
         await dispatch(session, "/trust")
+
+
+@pytest.mark.parametrize("joint", [" ", "=", " = "])
+async def test_a_saved_value_keeps_its_equals_signs(session, joint):
+    await dispatch(session, f"/set briefing{joint}TZ=UTC date --iso-8601=minutes")
+    assert session.services.config.briefing == "TZ=UTC date --iso-8601=minutes"
+
+
+async def test_a_setting_without_a_value_is_not_saved(session):
+    await dispatch(session, "/set model claude-haiku-4-5")
+    with pytest.raises(UserError, match="Give a value"):
+        await dispatch(session, "/set model")
+    assert session.services.config.model == "claude-haiku-4-5"
+
+
+@pytest.mark.parametrize("command", ["/unpin", "/pins accept", "/memory delete", "/agents", "/rewind"])
+async def test_a_number_of_any_length_is_refused_plainly(session, command):
+    with pytest.raises(UserError):
+        await dispatch(session, f"{command} {'9' * 5000}")

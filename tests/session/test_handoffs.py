@@ -140,3 +140,12 @@ async def test_pins_that_stay_behind_are_named(session, user):
     await dispatch(session, "hi")
     await dispatch(session, "/handoff")
     assert "stay with the previous session: Only for today" in user.notices
+
+
+async def test_a_changed_path_that_opens_with_a_bracket_is_carried_on(start, api, user):
+    session = await start(allow=["write"])
+    await call_tool(session, api, "write", path="(auth)/page.tsx", content="x")
+    await dispatch(session, "/handoff")
+    await dispatch(session, "go on")
+    await dispatch(session, "/handoff")
+    assert "- (auth)/page.tsx" in user.drafts[-1].text

@@ -3,13 +3,8 @@ import pytest
 from sessiontui.commands.table import dispatch
 from sessiontui.journal.blocks import with_sources
 from tests.fake_api import RawStream, Reply
+from tests.session.web_blocks import CITATION, FETCHED, SEARCH
 from tests.support import DATA, blocks, configure, needs_data, prose, sent_text
-
-SEARCH = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_fetch", "input": {"url": "https://example.com"}}
-PAGE = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": prose(3000, "page")}}
-RESULT = {"type": "web_fetch_result", "url": "https://example.com", "content": PAGE}
-FETCHED = {"type": "web_fetch_tool_result", "tool_use_id": "srvtoolu_1", "content": RESULT}
-CITATION = {"type": "web_search_result_location", "url": "https://example.com", "title": "Example"}
 
 
 def web_tools(body):

@@ -2,7 +2,6 @@ import json
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -12,16 +11,7 @@ from sessiontui.errors import UserError
 from sessiontui.session.report import Report
 from tests.fake_api import Reply, tool_use
 from tests.support import blocks, call_tool, chat, configure, extends, prose, until
-
-SERVER = str(Path(__file__).with_name("mcp_server.py"))
-
-
-def serve(fillers=0, more="", top=""):
-    configure(f"{top}\n[mcp.kit]\ncommand = '{sys.executable}'\nargs = ['{SERVER}', '{fillers}']\n{more}")
-
-
-def offered(body):
-    return [tool["name"] for tool in body["tools"] if tool["name"].startswith("mcp__")]
+from tests.tools.mcp_kit import SERVER, offered, serve
 
 
 async def test_the_published_time_server_from_a_trusted_mcp_json(start, api, user, project):

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from sessiontui.commands.table import dispatch
-from tests.agent.test_subagents import calling, define, delegating, subagent_requests
+from tests.agent.subagents import calling, define, delegating, subagent_requests
 from tests.fake_api import tool_use
 from tests.support import blocks, call_tool, configure
-from tests.tools.test_mcp import offered
+from tests.tools.mcp_kit import offered
 
 RAW = str(Path(__file__).with_name("plain_mcp_server.py"))
 

@@ -99,7 +99,7 @@ async def carry_out_unattended(conversation: Conversation, plan: Plan, *, must: 
     edit = plan.edit(summary)
     quote, cost = conversation.quote(edit), conversation.state.spent - spent
     await apply_edit(conversation, edit)
-    conversation.emit(Notice(str(quote) + f" The summary cost {dollars(cost)}." * bool(cost)))
+    conversation.emit(Notice(f"{quote} The summary cost {dollars(cost)}." if cost else str(quote)))
     return True
 
 
@@ -125,5 +125,5 @@ def _what_remains(conversation: Conversation) -> str:
     largest = sorted((*window.prefix, *window.items), key=lambda item: -item.tokens)[:3]
     listing = "; ".join(f"{item.label[:40]} ({short_count(item.tokens)})" for item in largest)
     schemas = sum(item.tokens for item in window.prefix if item.tool)
-    mcp = f" MCP schemas take {short_count(schemas)}, and /mcp switches them off." * bool(schemas)
+    mcp = f" MCP schemas take {short_count(schemas)}, and /mcp switches them off." if schemas else ""
     return f"Largest items: {listing}. Unpin something, elide in /inspect, /rewind, or raise the budget.{mcp}"

@@ -50,13 +50,14 @@ class Delegation:
             async with self._slots:
                 report = parent.services.secrets.mask(await subagent.run(model, check_spending))
             report = parent.clip(report, specialist.report_tokens)
-            text = f"{report}\n" + f"[The subagent {subagent.ending}.]" * (subagent.ending != "done")
+            text = report if subagent.ending == "done" else f"{report}\n[The subagent {subagent.ending}.]"
         finally:
             self._running.remove(subagent)
             self._show_progress()
             work = sum(item.tokens for item in subagent.window.items if item.origin != "app")
             kept_out = max(0, work - parent.window.estimator.text(text))
-            parent.record(run := replace(run, ending=subagent.ending, kept_out=kept_out, cost=subagent.state.cost))
+            run = replace(run, ending=subagent.ending, kept_out=kept_out, cost=subagent.state.cost)
+            parent.record(run)
         parent.emit(Notice(f"Subagent {name}: {outcome(run)}."))
         return Result(text.strip(), "ok" if subagent.ending == "done" else "error")
 
@@ -65,4 +66,5 @@ class Delegation:
 
 
 def outcome(run: Delegated) -> str:
-    return f"{run.ending}, {short_count(run.kept_out)} kept out" + f", {dollars(run.cost)}" * bool(run.cost)
+    cost = f", {dollars(run.cost)}" if run.cost else ""
+    return f"{run.ending}, {short_count(run.kept_out)} kept out{cost}"

@@ -26,11 +26,11 @@ def reconcile(conversation: Conversation) -> None:
 
 def rewrite(conversation: Conversation, event: AnyEvent) -> None:
     """Apply an edit. The API lets no thinking of an open tool round go, so the round is closed with it."""
-    conversation.record(event, *[_PAUSE] * conversation.window.has_open_round)
+    conversation.record(event, *_round_ending(conversation))
 
 
 def close_round(conversation: Conversation) -> None:
-    conversation.record(*[_PAUSE] * conversation.window.has_open_round)
+    conversation.record(*_round_ending(conversation))
 
 
 async def reanchor(conversation: Conversation) -> None:
@@ -40,7 +40,11 @@ async def reanchor(conversation: Conversation) -> None:
         return
     items = [*window.prefix, *window.items]
     needs_probe = not window.unanswered  # a request may not end with the assistant
-    request = build_request(window, None, _PROBE * needs_probe)
+    request = build_request(window, None, _PROBE if needs_probe else "")
     counted = await conversation.services.provider.count_tokens(request)
     if counted and [*window.prefix, *window.items] == items and not window.in_flight:
-        conversation.record(Counted(counted - _PROBE_TOKENS * needs_probe))
+        conversation.record(Counted(counted - _PROBE_TOKENS if needs_probe else counted))
+
+
+def _round_ending(conversation: Conversation) -> list[Noted]:
+    return [_PAUSE] if conversation.window.has_open_round else []

@@ -80,7 +80,8 @@ def _choose(conversation: Conversation, live: list[Memory], shown: list[str], me
     for group, ceiling in ((preferences, standing), (relevant, room // 4)):
         ceiling = min(ceiling, room - sum(sizes.values()))
         for memory in (memory for memory in group if memory not in sizes):
-            ceiling -= (size := measure(memory.text) + 2)
+            size = measure(memory.text) + 2
+            ceiling -= size
             if ceiling < 0:
                 break
             sizes[memory] = size
@@ -88,11 +89,8 @@ def _choose(conversation: Conversation, live: list[Memory], shown: list[str], me
 
 
 def _line(conversation: Conversation, memory: Memory) -> str:
-    gone = (
-        missing_paths(conversation.services.project, "", NAMED_PATH.findall(memory.text))
-        if memory.kind == "fact"
-        else []
-    )
+    named = NAMED_PATH.findall(memory.text) if memory.kind == "fact" else []
+    gone = missing_paths(conversation.services.project, "", named)
     if gone:
         conversation.warn_once(f"A remembered fact is stale, as {gone[0]} is gone: {one_line(memory.text, 60)}")
     remarks = (

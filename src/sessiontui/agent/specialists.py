@@ -38,7 +38,7 @@ def specialists(project: Project, warn: Callable[[str], None]) -> dict[str, Spec
     """By name. A project's file counts once accepted, and then overrides the user's own."""
     found, accepted = {DEFAULT: _LOOKUP}, load_trust(project).accepted
     own = _files(config_dir() / FOLDER)
-    for path in (*own, *project_files(project) * bool(accepted)):
+    for path in (*own, *(project_files(project) if accepted else [])):
         try:
             text = read_document(path).strip()
             if path in own or specialist_id(path, text) in accepted:

@@ -75,7 +75,7 @@ def _pieces(conversation: Conversation, items: list[Item], tokens: int) -> Itera
 
 
 async def _write(conversation: Conversation, request: Request, tokens: int) -> str:
-    room = tokens * 2 + _THINKING_ROOM * (conversation.window.model.thinking != "none")
+    room = tokens * 2 + (0 if conversation.window.model.thinking == "none" else _THINKING_ROOM)
     reply = await Exchange(conversation, request | {"max_tokens": min(request["max_tokens"], room)}, "summary").run()
     if reply.stop_reason != "end_turn":
         raise SummaryError(_FAULTS.get(reply.stop_reason or "", f"the model stopped with {reply.stop_reason}"))

@@ -115,5 +115,4 @@ async def _run_call(conversation: Conversation, call: Item, room: int, delegate:
 async def _refusal(conversation: Conversation, call: Item, tool: Tool, bench: Bench) -> str:
     verdict, name = tool.verdict(bench), call.block["name"]
     diff = bench.secrets.mask(tool.preview(bench)) if verdict.answer == "ask" else ""
-    about = tool.about(call.block) + (f"\nin {call.block['input'].get('path', '.')}" * (name == "search"))
-    return await refusal(conversation, verdict, f"Allow {name}?", about, diff)
+    return await refusal(conversation, verdict, f"Allow {name}?", tool.about(call.block), diff)

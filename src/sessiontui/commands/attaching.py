@@ -34,7 +34,7 @@ async def run(session: Session, command: str) -> str:
         result = await run_command(command, services.project.root, MAX_SECONDS)
         services.learn_secrets()
         output = services.secrets.mask(f"$ {command}\n{result.text or '(no output)'}")
-        shown = "…" * (len(output) > _MOST_SHOWN) + output[-_MOST_SHOWN:]
+        shown = f"…{output[-_MOST_SHOWN:]}" if len(output) > _MOST_SHOWN else output
         size = min(conversation.budget.large_paste, conversation.window.estimator.text(shown))
         options = {"no": "Keep it out", "yes": f"Add it: {attachments.priced(conversation, size)}"}
         question = Question("Should the model see this?", options, shown, unattended="no", with_yes="yes")

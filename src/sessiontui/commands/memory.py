@@ -13,8 +13,9 @@ NOTHING_YET = "Nothing is remembered yet. /remember TEXT keeps a preference."
 async def remember(session: Session, argument: str) -> str:
     conversation = session.conversation
     flags, text = take_flags(argument, ("project",), ("until",))
-    typed = flags.get("until", "")
-    until = NEVER if typed.lower() == "never" else parse_expiry(typed, conversation.now) if typed else None
+    until = None
+    if typed := flags.get("until"):
+        until = NEVER if typed.lower() == "never" else parse_expiry(typed, conversation.now)
     return await memories.remember(
         conversation, "fact" if "project" in flags else "preference", text, "the user", until
     )

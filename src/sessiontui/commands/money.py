@@ -57,9 +57,9 @@ async def away(session: Session, argument: str) -> str:
     best = recommended(choices)
     options: dict[str, str] = {
         choice.action: f"{choice.action.capitalize():13}{dollars(choice.now):>7} now + {dollars(choice.later)} later"
-        + " (recommended)" * (choice is best)
         for choice in (best, *choices)
     }
+    options[best.action] += " (recommended)"
     question = Question(f"Away for {short_duration(seconds)}", options, with_yes=best.action)
     match await session.services.frontend.ask(question):
         case "keep warm":

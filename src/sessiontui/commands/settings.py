@@ -22,7 +22,8 @@ async def model(session: Session, argument: str) -> str:
         offered = [] if argument else await session.services.provider.model_ids()
         name = argument or await _pick(session, "Model", offered, window.model.id)
         if not name:
-            return f"The model is {window.model.id}." + f" Available: {', '.join(offered)}." * bool(offered)
+            available = f" Available: {', '.join(offered)}." if offered else ""
+            return f"The model is {window.model.id}.{available}"
         return await _switch(session, await session.find_model(name), window.effort)
 
 
@@ -60,8 +61,7 @@ async def set_option(session: Session, argument: str) -> str:
         return "\n".join(
             [str(config_path()), *(f"{name} = {shown(services.config, name)}" for name in single_settings())]
         )
-    name, _, typed = argument.replace("=", " ", 1).partition(" ")
-    typed = re.sub(r"^\$(?=[\d.]+$)|^(\d+)[kK]$", lambda mark: f"{mark[1]}000" if mark[1] else "", typed.strip(" ="))
+    name, typed = _name_and_value(argument)
     try:
         value = tomllib.loads(f"value = {typed}")["value"]
     except tomllib.TOMLDecodeError:
@@ -69,7 +69,18 @@ async def set_option(session: Session, argument: str) -> str:
     services.change_setting(name, value)
     if getattr(services.config, name, None) != getattr(load_settings(config_path(), Config), name, None):
         raise UserError(f"Saved, but this project's config overrides it: {name} = {shown(services.config, name)}")
-    return f"Saved: {name} = {typed}" + ". It holds for new sessions." * (name in ("model", "effort"))
+    saved = f"Saved: {name} = {typed}"
+    return f"{saved}. It holds for new sessions." if name in ("model", "effort") else saved
+
+
+def _name_and_value(argument: str) -> tuple[str, str]:
+    """From "budget 80k" or "day_cap_usd = $5"."""
+    name, *rest = re.split(r"\s*=\s*|\s+", argument.strip(), maxsplit=1)
+    if not (typed := "".join(rest)):
+        raise UserError(f"Give a value: /set {name} VALUE. The value unset removes the setting.")
+    if thousands := re.fullmatch(r"(\d+)[kK]", typed):
+        return name, f"{thousands[1]}000"
+    return name, typed[1:] if re.fullmatch(r"\$[\d.]+", typed) else typed
 
 
 def shown(config: Config, name: str) -> str:
@@ -85,7 +96,7 @@ async def logout(session: Session, argument: str) -> str:
 
 
 async def _pick(session: Session, title: str, names: list[str], current: str) -> str | None:
-    options = {name: name + " (current)" * (name == current) for name in names}
+    options = {name: f"{name} (current)" if name == current else name for name in names}
     return await session.services.frontend.ask(Question(title, options)) if options else None
 
 

@@ -23,8 +23,10 @@ _MOST_RECALLED = 10
 def find_items(window: Window, names: str) -> list[Item]:
     by_id = {item.id: item for item in window.items}
     ids = names.replace("#", " ").replace(",", " ").split()
-    if missing := next((name for name in ids or ["that id"] if name not in by_id), None):
-        raise UserError(f"The window has no item with {'id ' * bool(ids)}{missing}. /inspect lists the ids.")
+    if not ids:
+        raise UserError("The window has no item with that id. /inspect lists the ids.")
+    if missing := [name for name in ids if name not in by_id]:
+        raise UserError(f"The window has no item with id {missing[0]}. /inspect lists the ids.")
     return [by_id[name] for name in ids]
 
 

@@ -25,7 +25,8 @@ def dead_weight(window: Window, modified_at: Callable[[str], float] = lambda pat
         tool, path, arguments = call["name"].lower(), subject(call), repr(sorted(call["input"].items()))
         is_read = tool == "read" and succeeded
         if item.category is Category.IMAGES:
-            reasons[item.id] = "old image" * (window.turn - item.turn >= _OLD_TURNS)
+            if window.turn - item.turn >= _OLD_TURNS:
+                reasons[item.id] = "old image"
         elif item.call and item.tokens >= _NOTICEABLE:
             if is_read and arguments in later_reads:
                 reasons[item.id] = "read again"
@@ -38,4 +39,4 @@ def dead_weight(window: Window, modified_at: Callable[[str], float] = lambda pat
             later_reads.add(arguments)
         elif tool in CHANGING_TOOLS and succeeded:
             later_changes.add(path)
-    return {name: reason for name, reason in reasons.items() if reason}
+    return reasons

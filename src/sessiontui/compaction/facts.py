@@ -72,9 +72,8 @@ class Facts:
         tool, about = call.block["name"].lower(), subject(call.block)
         if result.outcome in NEVER_RAN:
             return
-        uncertain = result.outcome in UNCERTAIN
         if tool in CHANGING_TOOLS and result.outcome != "error":
-            _put(self.changed, about, about + UNSURE * uncertain)
+            _put(self.changed, about, about + UNSURE if result.outcome in UNCERTAIN else about)
         elif tool == "read" and result.outcome == "ok":
             _put(self.read, about, about)
         elif tool == "delegate":
@@ -84,7 +83,7 @@ class Facts:
         elif tool.startswith(MCP_PREFIX):
             _put(self.commands, call.label, f"`{call.label}`: {outcome(result)}")
         elif tool == "bash":
-            _put(self.commands, about, f"`{one_line(about, 160)}`: {outcome(result)}")
+            _put(self.commands, about, command_line(about, result))
         self.sources.update((url, url) for url in URL.findall(about))
         self.errors.pop(call.label, None)
         if result.outcome == "error":
@@ -97,6 +96,15 @@ def outcome(result: ToolFinished) -> str:
     if result.exit_code is not None:
         return f"exit {result.exit_code}"
     return "outcome unknown" if result.outcome == "unknown" else result.outcome
+
+
+def command_line(command: str, result: ToolFinished) -> str:
+    return f"`{one_line(command, 160)}`: {outcome(result)}"
+
+
+def without_omission_note(lines: list[str]) -> list[str]:
+    """Of a list that `Facts.sections` made, read back from a file."""
+    return [line for line in lines if not re.match(r"\(\d+ earlier ", line)]
 
 
 def _put(lines: dict[str, str], key: str, line: str) -> None:

@@ -83,8 +83,7 @@ def plan_compaction(
     end = _tail_start(window, tail)
     left = {item.id for item in items[end:]}
     stubs = {name: block for name, block in trim.stubs.items() if name in left}
-    plan = _summarising(Plan(window, budget, reason, stubs), pins, 0, end)
-    plan = plan or trim
+    plan = _summarising(Plan(window, budget, reason, stubs), pins, 0, end) or trim
     if plan.size_after() + budget.summary > budget.tokens:  # the last round alone is too big
         plan.stubs |= bulk_stubs(items[end:])
     return plan if plan.stretch or plan.stubs else None
@@ -106,7 +105,8 @@ def _can_cut_before(items: list[Item], index: int) -> bool:
     if index in (0, len(items)):
         return True
     before, item = items[index - 1], items[index]
-    return not item.call and not before.role == item.role == "assistant" and before.origin != "file"
+    is_within_reply = before.role == item.role == "assistant"
+    return not (is_within_reply or item.call or before.origin == "file")
 
 
 def _tail_start(window: Window, tokens: int) -> int:
@@ -166,7 +166,7 @@ def _carried(window: Window, budget: Budget, history: list[Item]) -> Noted:
     facts = headed_lists(Facts.of(history).sections(budget.carried_facts, estimator))
     kept = carry_words([item.text for item in typed], budget.carried - estimator.text(facts), estimator)
     words = "\n".join(
-        f"- {text}" + f' [whole: recall "#{item.id}"]' * (len(item.text) - len(text) > _NOTICEABLE_CUT)
+        f'- {text} [whole: recall "#{item.id}"]' if len(item.text) - len(text) > _NOTICEABLE_CUT else f"- {text}"
         for item, text in zip(typed, kept, strict=True)
         if text
     )

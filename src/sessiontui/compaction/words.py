@@ -111,4 +111,6 @@ def _join(text: str, kept: list[_Sentence]) -> str:
         between = text[end : sentence.start]
         parts += [f" {GAP} " if between.strip() else between, sentence.text]
         end = sentence.end
-    return ("".join(parts) + f" {GAP}" * bool(kept and text[end:].strip())).strip()
+    if kept and text[end:].strip():
+        parts.append(f" {GAP}")
+    return "".join(parts).strip()

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sessiontui.compaction.chapters import HONESTY, words_for
-from sessiontui.compaction.facts import Facts
+from sessiontui.compaction.facts import Facts, without_omission_note
 from sessiontui.compaction.words import carry_words
 from sessiontui.handoff import document as doc
 from sessiontui.handoff.evidence import git_state, test_runs, unknown_outcomes
@@ -50,12 +50,13 @@ class Drafter:
         is_about_code = self.window.mode != "chat" or any(item.is_call for item in history)
         tests = test_runs(history, self.project)
         found = Facts.of(history)
-        found.changed = {path: path for path in self._inherited(doc.FILES_CHANGED) if path[:1] != "("} | found.changed
+        changed_earlier = without_omission_note(self._inherited(doc.FILES_CHANGED))
+        found.changed = {path: path for path in changed_earlier} | found.changed
         others = [(command, line) for command, line in found.commands.items() if command not in tests]
         found.commands, found.read = dict(others[-_MOST_OTHER_COMMANDS:]), {}
         sections = {
             "Next goal": [next_goal] if next_goal else [],
-            doc.USER_WORDS: self.user_instructions(*[f"Next goal: {next_goal}"] * bool(next_goal)),
+            doc.USER_WORDS: self.user_instructions(next_goal),
             doc.PINS: [pin.text for pin in pins],
             "Tests": list(tests.values()),
             "Unknown outcomes": unknown_outcomes(history),
@@ -64,10 +65,12 @@ class Drafter:
         }
         return f"{self._with_contract(doc.with_section(prose, LASTING, ''))}\n\n{headed_lists(sections)}".strip() + "\n"
 
-    def user_instructions(self, *more: str) -> list[str]:
+    def user_instructions(self, next_goal: str = "") -> list[str]:
         """Those that the previous handoff carried, then this session's, so a chain of handoffs wears none away."""
-        typed = (dated(item.text, item.at) for item in self.window.history if item.origin == "typed")
-        messages = [unexpired(text, self.now) for text in (*standing(self._inherited(doc.USER_WORDS)), *typed, *more)]
+        typed = [dated(item.text, item.at) for item in self.window.history if item.origin == "typed"]
+        if next_goal:
+            typed.append(f"Next goal: {next_goal}")
+        messages = [unexpired(text, self.now) for text in (*standing(self._inherited(doc.USER_WORDS)), *typed)]
         # A handoff is not a transcript: past a small share, only what may be a rule goes.
         share = self.budget.carried
         return list(filter(None, carry_words(messages, share, self.window.estimator, share // 20)))

@@ -4,7 +4,14 @@ import os
 import re
 from contextlib import suppress
 
-from sessiontui.compaction.facts import CHANGING_TOOLS, NEVER_RAN, UNCERTAIN, UNSURE, outcome
+from sessiontui.compaction.facts import (
+    CHANGING_TOOLS,
+    NEVER_RAN,
+    UNCERTAIN,
+    UNSURE,
+    command_line,
+    without_omission_note,
+)
 from sessiontui.handoff.document import FILES_CHANGED, Handoff, listed_under
 from sessiontui.journal.events import ToolFinished
 from sessiontui.text import one_line, plural
@@ -24,23 +31,23 @@ NAMED_PATH = re.compile(r"`([\w.-]+(?:/[\w.-]+)+\.\w+)`")
 
 def test_runs(history: list[Item], project: Project) -> dict[str, str]:
     """The last run of each test command, marked stale if a file has changed since."""
-    runs: dict[str, Item] = {}
+    runs: dict[str, tuple[Item, ToolFinished]] = {}
     last_change = -1
     for item in history:
         if item.call and isinstance(item.event, ToolFinished) and item.event.outcome not in NEVER_RAN:
             tool, command = item.call.block["name"].lower(), subject(item.call.block)
             if tool == "bash" and TEST_COMMAND.search(command):
                 runs.pop(command, None)
-                runs[command] = item
+                runs[command] = item, item.event
             elif item.event.changed or (tool in CHANGING_TOOLS and item.event.outcome != "error"):
                 last_change = item.position
     modified = _last_modified(project, history[0].at) if runs else 0
-    return {
-        command: f"`{one_line(command, 160)}`: {outcome(item.event)}"
-        + " (stale: files have changed since)" * (item.position < last_change or item.at < modified)
-        for command, item in list(runs.items())[-_MOST_TESTS:]
-        if isinstance(item.event, ToolFinished)
-    }
+    lines = {}
+    for command, (item, result) in list(runs.items())[-_MOST_TESTS:]:
+        lines[command] = command_line(command, result)
+        if item.position < last_change or item.at < modified:
+            lines[command] += " (stale: files have changed since)"
+    return lines
 
 
 def unknown_outcomes(history: list[Item]) -> list[str]:
@@ -77,7 +84,7 @@ def drift(handoff: Handoff, project: Project) -> list[str]:
             subjects = git.git(project.root, "log", "-3", "--format=%s", f"{commit}..HEAD").splitlines()
             lines.append(f"{plural(int(counts[1]), 'new commit')} since: {'; '.join(map(one_line, subjects))}")
     listed = [path.removesuffix(UNSURE) for path in listed_under(handoff.body, FILES_CHANGED)]
-    if gone := missing_paths(project, handoff.body, [path for path in listed if path[:1] != "("]):
+    if gone := missing_paths(project, handoff.body, without_omission_note(listed)):
         lines.append(f"Paths that are gone: {_some(gone)}")
     return lines
 
@@ -105,4 +112,5 @@ def _last_modified(project: Project, since: float) -> float:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    named = ", ".join(names[:_MOST_NAMED])
+    return f"{named} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else named

@@ -44,7 +44,8 @@ class Summary:
 def free_path(project: Project, title: str, day: date) -> Path:
     slug = "-".join(re.findall(r"[^\W_]+", title.lower()))[:48].strip("-") or "handoff"
     folder = project.own_path("handoffs")
-    names = (folder / f"{day}-{slug}{f'-{number}' * (number > 1)}.md" for number in count(1))
+    endings = (f"-{number}" if number > 1 else "" for number in count(1))
+    names = (folder / f"{day}-{slug}{ending}.md" for ending in endings)
     return next(name for name in names if not os.path.lexists(name))
 
 

@@ -70,7 +70,8 @@ def plan_sessions(store: Store, ids: set[str], *, with_derived: bool) -> Purge:
     with store.connection() as db:
         rows = db.execute("SELECT id, parent, task, rowid FROM sessions ORDER BY rowid").fetchall()
         for session, parent, _, _ in rows:
-            purge.deleted |= {session} if parent in purge.deleted else set()
+            if parent in purge.deleted:
+                purge.deleted.add(session)
         first_of_task = {task: row for session, _, task, row in reversed(rows) if session in purge.deleted}
         later = {session for session, _, task, row in rows if row > first_of_task.get(task, row)}
         for session, seq, event in _events(db, "kind IN ('Noted', 'ToolFinished')"):
@@ -122,7 +123,10 @@ def _drop_thinking(db: sqlite3.Connection, session: str, now: float) -> None:
 def _disarm(event: dict[str, Any]) -> bool:
     """A rule that has lost its pattern stops nothing, so its pin must not show as enforced."""
     pins = event["pins"] if event["event"] == "PinsSet" else []
-    return bool([pin.pop("guard") for pin in pins if FORGOTTEN in pin.get("guard", "")])
+    disarmed = [pin for pin in pins if FORGOTTEN in pin.get("guard", "")]
+    for pin in disarmed:
+        del pin["guard"]
+    return bool(disarmed)
 
 
 def _recalls(event: dict[str, Any], sessions: set[str]) -> bool:

@@ -80,10 +80,11 @@ def find(db: sqlite3.Connection, project: str, query: str) -> list[Hit]:
 
 def excerpt(body: str, query: str, length: int) -> str:
     """The stretch of a passage around its first match."""
-    folded = body.lower().replace("ё", "е")
-    places = [place for word in _query_words(query) if (place := folded.find(stem(word))) >= 0]
+    lowered = body.lower().replace("ё", "е")
+    places = [place for word in _query_words(query) if (place := lowered.find(stem(word))) >= 0]
     start = max(0, min(places, default=0) - length // 4)
-    return "…" * (start > 0) + body[start : start + length].strip() + "…" * (start + length < len(body))
+    end = start + length
+    return ("…" if start else "") + body[start:end].strip() + ("…" if end < len(body) else "")
 
 
 def _query_words(query: str) -> list[str]:

@@ -23,13 +23,13 @@ class TaskState:
     pins: list[Pin] = field(default_factory=list)
     grants: list[str] = field(default_factory=list)
     bills: list[Billed] = field(default_factory=list)
-    subagents: list[Delegated] = field(default_factory=list)
     turn_start: int = 0  # index of the latest turn's first bill
     running_calls: set[str] = field(default_factory=set)
     issue: str = ""
     spent: float = 0
     has_unpriced_bills: bool = False
     has_unsaved_progress: bool = False
+    _runs: dict[str, Delegated] = field(default_factory=dict)
 
     @classmethod
     def of(cls, events: Iterable[AnyEvent]) -> "TaskState":
@@ -49,9 +49,7 @@ class TaskState:
                 self.spent += event.cost.total if event.cost else 0
                 self.has_unpriced_bills |= event.cost is None
             case Delegated():
-                places = (index for index, run in enumerate(self.subagents) if run.session == event.session)
-                place = next(places, len(self.subagents))
-                self.subagents[place : place + 1] = [event]
+                self._runs[event.session] = event  # its end takes the place of its start
             case ToolStarted():
                 self.running_calls.add(event.call_id)
             case ToolFinished():
@@ -63,6 +61,10 @@ class TaskState:
                 self.issue = event.url
             case HandedOff():
                 self.has_unsaved_progress = False
+
+    @property
+    def subagents(self) -> list[Delegated]:
+        return list(self._runs.values())
 
     @property
     def own_bills(self) -> Iterator[Billed]:

@@ -69,7 +69,8 @@ def _moment(typed: str, phrase: str, now: datetime) -> datetime:
         if not found or end - start < len(phrase):  # half understood is worse than refused
             raise UserError(f"Cannot read {typed!r} as a time. Try 2h, Friday or YYYY-MM-DD.") from None
         has_time = found.hasTime
-        moment += timedelta(days=not found.hasDate and moment <= now)
+        if not found.hasDate and moment <= now:
+            moment += timedelta(days=1)
     return moment if has_time else datetime.combine(moment, time(23, 59, 59))
 
 
@@ -99,8 +100,10 @@ def implied_expiry(sentence: str, said_at: float) -> float | None:
         return None
     if limit["month"]:
         days = calendar.monthrange(said.year, said.month)[1] - said.day
+    elif limit["week"] or limit["next_week"]:
+        days = (6 if limit["week"] else 13) - said.weekday()
     else:
-        days = 6 - said.weekday() + 7 * bool(limit["next_week"]) if limit["week"] or limit["next_week"] else 0
+        days = 0
     return datetime.combine(said + timedelta(days), time(23, 59, 59)).timestamp()
 
 

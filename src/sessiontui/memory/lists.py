@@ -29,12 +29,9 @@ def with_list(document: str, heading: str, bullets: list[Bullet]) -> str:
     more = "".join(map(_format, bullets[len(items) :]))
     if not items:
         found = _section(heading).search(outside_fences(document))
-        start, rest = (
-            (document[: found.end()], document[found.end() :])
-            if found
-            else (f"{document.rstrip()}\n\n## {heading}", "")
-        )
-        return f"{start.rstrip()}\n\n{more}{rest and chr(10)}{rest}".lstrip("\n")
+        start = document[: found.end()] if found else f"{document.rstrip()}\n\n## {heading}"
+        rest = f"\n{document[found.end() :]}" if found and found.end() < len(document) else ""
+        return f"{start.rstrip()}\n\n{more}{rest}".lstrip("\n")
     parts, end = [], 0
     for item, bullet in zip_longest(items, bullets[: len(items)]):
         parts.append(document[end : item.start()])

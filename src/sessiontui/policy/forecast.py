@@ -53,11 +53,8 @@ def forecast(window: Window, limit: int, mode: str, *, running: bool, extra: int
         growth = [after.reported - before.reported for before, after in pairwise(sizes) if after.comparable]
     else:
         growth = growth_by_turn(window, _RECENT_TURNS)
-    unit, room, pace = (
-        "request" if running else "turn",
-        limit - window.total - extra,
-        sum(growth) / (len(growth) or 1),
-    )
+    unit = "request" if running else "turn"
+    room, pace = limit - window.total - extra, sum(growth) / (len(growth) or 1)
     left = 0 if room <= 0 else math.ceil(room / pace) if pace > 0 else None
     is_near = room <= limit * (1 - _NEARLY_FULL) or (left is not None and left <= _SOON[unit])
     return Forecast(left, unit, is_near, mode)

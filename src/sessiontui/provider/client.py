@@ -33,7 +33,7 @@ class Provider:
         """If the settings name another server, the next request goes there."""
         before, self._config = self._config, config
         if (config.provider, config.base_url) != (before.provider, before.base_url) and not self._embedded:
-            self.stop_embedded()
+            self._connecting = None
 
     async def reset(self) -> None:
         """Look for credentials again, as after a key was saved or deleted. An embedded model stays."""

@@ -24,7 +24,7 @@ async def prepare_cold_send(session: Session) -> None:
     plans, options = {}, {}
     for plan, price in cold_plans(window, conversation.budget, conversation.pins, quoter):
         name, label = ("compact", "Compact first") if plan.stretch else ("trim", "Trim old output first")
-        size = plan.size_after() + plan.budget.summary * bool(plan.stretch)
+        size = plan.size_after() + (plan.budget.summary if plan.stretch else 0)
         plans[name], options[name] = plan, f"{label}, to about {short_count(size)}: {dollars(price)}"
     options["send"] = f"Send all {short_count(window.total)}: {dollars(quoter.request(window.total, 0))}"
     latest = next(

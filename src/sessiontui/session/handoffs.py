@@ -13,7 +13,7 @@ from sessiontui.handoff import library
 from sessiontui.handoff.document import CONTINUE, Handoff, listed_under, with_section
 from sessiontui.handoff.draft import LASTING, Drafter, continuation_prompt, handoff_instruction
 from sessiontui.handoff.library import Summary
-from sessiontui.journal.events import HandedOff, PinsSet
+from sessiontui.journal.events import AnyEvent, HandedOff, PinsSet
 from sessiontui.session.seeding import origin_of_seed, start_from
 from sessiontui.session.session import Session
 from sessiontui.window.window import Window
@@ -41,7 +41,7 @@ async def hand_off(
         if saved is None:
             return "Handoff cancelled. Nothing was written."
         start_from(session, saved)
-    linked = " /post sends it to the task's issue." * bool(session.conversation.state.issue)
+    linked = " /post sends it to the task's issue." if session.conversation.state.issue else ""
     return f"Saved {session.services.project.show(saved.path)}. This is a fresh session that starts from it.{linked}"
 
 
@@ -63,15 +63,18 @@ async def _save(session: Session, draft: Draft, *, review: bool = True) -> Summa
     conversation, services = session.conversation, session.services
     if draft.note and not review:  # nobody would see that the summary is missing
         raise UserError(f"{draft.note.removesuffix(_FACTS_ALONE)}The session was not handed off.")
-    while answer := await services.frontend.edit(draft) if review else (next(iter(draft.actions)), draft.text):
+    as_drafted = next(iter(draft.actions)), draft.text
+    while answer := (await services.frontend.edit(draft) if review else as_drafted):
         action, text = answer
         try:
             saved = _write(conversation, text, finishes=action == "finish")
         except UserError as error:
             draft, review = replace(draft, text=text, failure=str(error)), True
             continue
-        retired = [PinsSet([pin for pin in conversation.state.pins if pin.scope != "task"])] * (action == "finish")
-        conversation.record(HandedOff(services.project.show(saved.path)), *retired)
+        events: list[AnyEvent] = [HandedOff(services.project.show(saved.path))]
+        if action == "finish":
+            events.append(PinsSet([pin for pin in conversation.state.pins if pin.scope != "task"]))
+        conversation.record(*events)
         return saved
     return None
 

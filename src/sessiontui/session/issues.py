@@ -35,6 +35,9 @@ class _Target:
     about: About
     issue: Issue | None  # None: one is to be created
 
+    def address(self, issue: Issue) -> Address:
+        return Address(self.repository, issue.number)
+
 
 async def post_summary(session: Session, reference: str) -> str:
     """`reference` is N, #N, a URL, "new" or nothing."""
@@ -65,9 +68,11 @@ class _Posting:
     @property
     def outcome(self) -> str:
         """For when it ends early."""
-        nothing = f"Created {self._created}, but no comment was posted." if self._created else "Nothing was posted."
-        created = f"Created {self._created}. " * bool(self._created)
-        return f"{created + _LOOKS_FIRST if self._is_in_doubt else nothing} The local file {self._path} stands."
+        if self._is_in_doubt:
+            state = f"Created {self._created}. {_LOOKS_FIRST}" if self._created else _LOOKS_FIRST
+        else:
+            state = f"Created {self._created}, but no comment was posted." if self._created else "Nothing was posted."
+        return f"{state} The local file {self._path} stands."
 
     async def run(self, reference: str) -> str:
         outgoing = self._outgoing
@@ -75,7 +80,7 @@ class _Posting:
         # Front matter is text that anyone may have edited, so it proposes an issue and cannot name one for --yes.
         target = await self._find(named or self._summary.handoff.fact("issue") or self._conversation.state.issue)
         issue = target.issue
-        if issue and (posted := await api.marked_comment(self._address(target, issue), outgoing.comment_marker)):
+        if issue and (posted := await api.marked_comment(target.address(issue), outgoing.comment_marker)):
             if named:
                 self._link(issue)
             return self._result(f"Already posted by {posted.author}:", issue, posted)
@@ -84,7 +89,7 @@ class _Posting:
             issue = issue or await self._create(target)
             self._sending(f"sending a comment to {issue.html_url}")
             text = outgoing.comment(issue.html_url)
-            posted = await api.add_comment(self._address(target, issue), text, outgoing.comment_marker)
+            posted = await api.add_comment(target.address(issue), text, outgoing.comment_marker)
         except UserError as error:
             self._is_in_doubt = isinstance(error, Unclear)
             self._conversation.record(Traced("github", "outcome unknown" if self._is_in_doubt else "refused"))
@@ -136,11 +141,12 @@ class _Posting:
 
     async def _confirm(self, target: _Target, *, is_named: bool) -> None:
         outgoing, issue, audience = self._outgoing, target.issue, target.about.audience
-        lines = [f"{target.repository} is {audience}{': anyone can read this' * (not target.about.private)}."]
-        lines.append(f"From: {self._path}" + " (not of this session's task)" * (not self._is_this_tasks))
+        readers = "" if target.about.private else ": anyone can read this"
+        other_task = "" if self._is_this_tasks else " (not of this session's task)"
+        lines = [f"{target.repository} is {audience}{readers}.", f"From: {self._path}{other_task}"]
         if issue:
             title, action = f"Post this comment to #{issue.number} in a {audience} repository?", "Post the comment"
-            closed = " (closed)" * (issue.state == "closed")
+            closed = " (closed)" if issue.state == "closed" else ""
             lines.append(f"To: {issue.html_url} “{printable(one_line(issue.title))}”{closed}")
             lines.append(f"\n{outgoing.comment(issue.html_url)}")
         else:
@@ -180,13 +186,11 @@ class _Posting:
             self._conversation.record(IssueLinked(issue.html_url))
 
     def _result(self, verb: str, issue: Issue, posted: Post) -> str:
-        prompt = f"\nTo continue: sessiontui --issue {issue.html_url}\nIn any other tool: "
-        prompt += continuation_prompt(issue.html_url)
-        return f"{verb} {posted.html_url}" + prompt * (not self._outgoing.is_finished)
-
-    @staticmethod
-    def _address(target: _Target, issue: Issue) -> Address:
-        return Address(target.repository, issue.number)
+        lines = [f"{verb} {posted.html_url}"]
+        if not self._outgoing.is_finished:
+            lines.append(f"To continue: sessiontui --issue {issue.html_url}")
+            lines.append(f"In any other tool: {continuation_prompt(issue.html_url)}")
+        return "\n".join(lines)
 
 
 def _summary_to_post(conversation: Conversation) -> tuple[Summary, bool]:

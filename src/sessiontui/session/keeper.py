@@ -21,14 +21,14 @@ _WORKED = 0.9  # of the cached tokens read back
 class CacheKeeper:
     def __init__(self, session: "Session") -> None:
         self._session = session
+        self._pause: object = None  # the bill of the request since which the next two choices hold
         self._warm_until = 0.0
-        self._pause: object = None  # the request since which the choices above hold
         self._left_to_lapse = False
         self._alerted_for = 0.0
         self._is_acting = False
 
-    @property
-    def _conversation(self) -> Conversation:
+    def _catch_up(self) -> Conversation:
+        """The open conversation. What the user chose for one pause ends with the next turn's request."""
         conversation = self._session.conversation
         last = next((bill for bill in reversed(conversation.state.bills) if bill.purpose == "turn"), None)
         if last is not self._pause:
@@ -37,7 +37,7 @@ class CacheKeeper:
 
     @property
     def stakes(self) -> Stakes | None:
-        conversation = self._conversation
+        conversation = self._catch_up()
         return stakes(conversation.window.total, conversation.cache, conversation.quoter)
 
     @property
@@ -47,13 +47,13 @@ class CacheKeeper:
 
     @property
     def is_costly_and_cold(self) -> bool:
-        conversation, at_stake = self._conversation, self.stakes
+        conversation, at_stake = self._catch_up(), self.stakes
         is_costly = at_stake and at_stake.cold >= self._session.services.config.quiet_below_usd
         return bool(is_costly) and conversation.cache.has_lapsed(conversation.now)
 
     @property
     def is_keeping_warm(self) -> bool:
-        conversation = self._conversation
+        conversation = self._catch_up()
         if self._left_to_lapse or not can_keep_warm(conversation.window, conversation.cache):
             return False
         by_policy = self._session.services.config.when_idle == "keep-warm" and self.is_costly
@@ -62,24 +62,24 @@ class CacheKeeper:
     @property
     def was_asked_to_keep_warm(self) -> bool:
         """For longer than the cache now has left."""
-        cache = self._conversation.cache
+        cache = self._catch_up().cache
         return not self._left_to_lapse and self._warm_until > cache.started + cache.lifetime
 
     @property
     def is_warning(self) -> bool:
-        conversation = self._conversation
+        conversation = self._catch_up()
         is_expiring = conversation.cache.is_expiring(conversation.now)
         return is_expiring and not self._left_to_lapse and not self.is_keeping_warm
 
     def choices(self, away: float | None = None) -> list[Choice]:
         """For an absence of `away` seconds. One of unknown length is taken to need one more lifetime."""
-        conversation = self._conversation
+        conversation = self._catch_up()
         cache = conversation.cache
         beyond = cache.ping_interval if away is None else away - cache.seconds_left(conversation.now)
         return choices(conversation.window, conversation.budget, cache, conversation.quoter, beyond)
 
     def keep_warm(self, seconds: float = float("inf")) -> None:
-        conversation = self._conversation
+        conversation = self._catch_up()
         if not conversation.cache.seconds_left(conversation.now):
             raise UserError("There is no warm cache to keep.")
         if not can_keep_warm(conversation.window, conversation.cache):
@@ -89,12 +89,12 @@ class CacheKeeper:
         self._warm_until, self._left_to_lapse = conversation.now + seconds, False
 
     def let_lapse(self) -> None:
-        _ = self._conversation
+        self._catch_up()
         self._left_to_lapse = True
 
     async def tick(self) -> None:
         """Front ends call this about once a second."""
-        conversation, session = self._conversation, self._session
+        conversation, session = self._catch_up(), self._session
         if self._is_acting or conversation.window.in_flight or not conversation.cache.is_expiring(conversation.now):
             return
         self._is_acting = True
@@ -125,10 +125,8 @@ class CacheKeeper:
         if spent + price > ceiling:
             raise UserError(f"Keeping it warm has cost {dollars(spent)}, and more would pass {dollars(ceiling)}.")
         check_caps(conversation)
-        expected, request = (
-            cache.tokens,
-            keep_alive_request(conversation.window, conversation.quoter.lifetime),
-        )
+        expected = cache.tokens
+        request = keep_alive_request(conversation.window, conversation.quoter.lifetime)
         reply = await Exchange(conversation, request, "ping").attempt()
         if reply.usage.read < expected * _WORKED:
             raise UserError("The keep-alive request did not read the cache.")

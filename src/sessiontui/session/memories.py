@@ -63,7 +63,8 @@ async def remember(
         )
         if answer in ("no", None):
             return "Not remembered."
-        replacing += candidate.conflicts * (answer == "replace")
+        if answer == "replace":
+            replacing += candidate.conflicts
     gate.commit(candidate, replacing)
     _changed(conversation, f"wrote {kind} {candidate.memory.id[:8]}")
     return f"Remembered ({Listed(candidate.memory, 'live').details})."

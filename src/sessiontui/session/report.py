@@ -73,9 +73,8 @@ class Report:
     def delegated(self) -> str:
         """What subagents kept out of the window, and what they cost."""
         cost = Spending.of(bill for bill in self.bills if bill.purpose == "subagent").total
-        return f"{short_count(sum(run.kept_out for run in self.subagents))} kept out" + f", {dollars(cost)}" * (
-            cost != 0
-        )
+        kept_out = f"{short_count(sum(run.kept_out for run in self.subagents))} kept out"
+        return kept_out if cost == 0 else f"{kept_out}, {dollars(cost)}"
 
     @cached_property
     def unused_tools(self) -> set[str]:
@@ -131,13 +130,10 @@ class Report:
     def __str__(self) -> str:
         window = self.window
         total = max(1, window.total)
-        sizes = (
-            f"{short_count(self.budget.tokens)} budget, " * self.has_budget
-            + f"{short_count(window.model.window)} window"
-        )
+        budget = f"{short_count(self.budget.tokens)} budget, " if self.has_budget else ""
         lines = [
             f"{self.name} · {window.model.id}",
-            f"{short_count(window.total)} tokens ({sizes})",
+            f"{short_count(window.total)} tokens ({budget}{short_count(window.model.window)} window)",
             self.totals,
             "\nBy category (estimates)",
         ]
@@ -152,4 +148,6 @@ class Report:
         lines.append("\nLargest items")
         for item in sorted(self.items, key=lambda item: -item.tokens)[:_LARGEST]:
             lines.append(f"  {'#' + item.id:10} {short_count(item.tokens):>7}  {one_line(item.label, 56)}")
-        return "\n".join(line.rstrip() for line in (*lines, *[""] * bool(self.findings), *self.findings))
+        if self.findings:
+            lines += ["", *self.findings]
+        return "\n".join(line.rstrip() for line in lines)

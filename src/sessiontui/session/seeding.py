@@ -34,11 +34,10 @@ def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] |
     unknown = doc.listed_under(handoff.body, doc.PINS) if state is None else []
     words = doc.listed_under(handoff.body, doc.USER_WORDS) + [f"Pinned when this was written: {pin}" for pin in unknown]
     body = doc.with_section(handoff.body, doc.USER_WORDS, bullets(words)) if unknown else handoff.body
-    for heading in (doc.PINS, doc.CONTINUE, *[doc.USER_WORDS] * is_finished):
+    for heading in (doc.PINS, doc.CONTINUE):
         body = doc.with_section(body, heading, "")
-    for heading in _CONTRACT if is_finished else ():  # still worth knowing, but not the next task's contract
-        text = doc.section(body, heading)
-        body = doc.with_section(doc.with_section(body, heading, ""), f"Finished task: {heading}", text)
+    if is_finished:
+        body = _as_background(body)
     body = services.secrets.mask(body).replace("</handoff>", "&lt;/handoff>")
     body = conversation.clip(body, conversation.budget.large_paste)
     changes = drift(handoff, services.project)
@@ -72,6 +71,15 @@ def offer_of_latest(project: Project) -> str:
     if not latest or latest.problem or latest.handoff.fact("status") == "finished":
         return ""
     return " ".join([f"/from continues “{latest.title}” ({latest.day}).", *drift(latest.handoff, project)])
+
+
+def _as_background(body: str) -> str:
+    """A finished task's goal and decisions are worth knowing, but are not the next task's contract."""
+    body = doc.with_section(body, doc.USER_WORDS, "")
+    for heading in _CONTRACT:
+        text = doc.section(body, heading)
+        body = doc.with_section(doc.with_section(body, heading, ""), f"Finished task: {heading}", text)
+    return body
 
 
 def _task_state(session: Session, handoff: Handoff) -> TaskState | None:

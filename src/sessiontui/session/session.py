@@ -19,7 +19,7 @@ from sessiontui.agent.services import Clock, Services
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Mode, Model, ModelSet, Noted, Pin, PinsSet, ThinkingDropped
 from sessiontui.journal.lock import lock_session
-from sessiontui.journal.store import SessionInfo, new_id
+from sessiontui.journal.store import SessionInfo, Store, new_id
 from sessiontui.provider.models import assumed_model
 from sessiontui.session.forgetting import apply_retention
 from sessiontui.session.keeper import CacheKeeper
@@ -40,6 +40,20 @@ class Launch:
     coordinator: bool = False
     local: str | None = None  # a GGUF file, or "" for the default model
 
+    @property
+    def mode(self) -> Mode:
+        if self.coordinator:
+            return "coordinator"
+        return "chat" if self.chat else "code"
+
+    def stored_session(self, store: Store) -> SessionInfo | None:
+        """The one to go on with, if any."""
+        if self.resume:
+            return store.find(self.resume)
+        if self.coordinator:
+            return next(iter(store.sessions_in_mode("coordinator")), None)
+        return next(iter(store.sessions()), None) if self.latest else None
+
 
 class Session:
     def __init__(self, folder: Path, frontend: Frontend, launch: Launch, clock: Clock | None = None) -> None:
@@ -54,20 +68,19 @@ class Session:
         self._connected: tuple[object, Conversation] | None = None  # for which the model was last looked up
         self._wanted_model: str | None = None  # not journalled until the server has confirmed it
         store, config = self.services.store, self.services.config
-        stored = store.sessions_in_mode("coordinator") if launch.coordinator else store.sessions()[: launch.latest]
+        stored = launch.stored_session(store)
         self.is_new_coordinator = launch.coordinator and not stored
-        if stored := [store.find(launch.resume)] if launch.resume else stored:
-            self.resume(stored[0])
+        if stored:
+            self.resume(stored)
             window = self.conversation.window
             if launch.coordinator and window.mode != "coordinator":
                 self._hold(None)
-                raise UserError(f"{stored[0].id} is not a coordinator's session, and a session keeps its mode.")
+                raise UserError(f"{stored.id} is not a coordinator's session, and a session keeps its mode.")
             self.set_model(window.model, launch.effort or window.effort)
             self._wanted_model = launch.model
         else:
             model = sized(self.services, assumed_model(launch.model or config.model))
-            mode: Mode = "coordinator" if launch.coordinator else "chat" if launch.chat else "code"
-            self._begin(ModelSet(model, launch.effort or config.effort), mode)
+            self._begin(ModelSet(model, launch.effort or config.effort), launch.mode)
         if config.retention_days:  # after the lock is held, so that the session just resumed stays
             apply_retention(store, config.retention_days, self.conversation.now)
 

@@ -1,5 +1,6 @@
 """Reports on files from elsewhere: a Claude Code transcript, or a request body. It only reads, and needs no key."""
 
+import math
 from bisect import bisect
 from collections.abc import Iterator
 from datetime import datetime
@@ -111,7 +112,7 @@ class Xray:
             return lines
         marks = dict(self._marks(bills))
         peak = max(bill.usage.prompt for bill in bills)
-        per_column = -(-len(bills) // _CHART_WIDTH)
+        per_column = math.ceil(len(bills) / _CHART_WIDTH)
         columns = [range(at, min(len(bills), at + per_column)) for at in range(0, len(bills), per_column)]
         lines += [
             f"Size over time (peak {short_count(peak)}; C compaction, ! cache rewrite)",
@@ -119,7 +120,7 @@ class Xray:
             "  " + "".join(max(marks.get(index, " ")[0] for index in column) for column in columns),
             *(f"  {mark}" for mark in marks.values()),
         ]
-        scope = f" for the first {_MOST_REPLAYED:,} requests" * (len(bills) > _MOST_REPLAYED)
+        scope = f" for the first {_MOST_REPLAYED:,} requests" if len(bills) > _MOST_REPLAYED else ""
         steps = steps_of(bills[:_MOST_REPLAYED], self._transcript.turn_starts)
         paid = Spending.of(bills[:_MOST_REPLAYED]).total
         if paid and (ours := replay(steps, bills[-1].model, self._config)):
@@ -143,8 +144,6 @@ class Xray:
                 yield index, f"C {when}  compacted {sizes}: about {price}"
             elif rewritten >= _NOTICEABLE_REWRITE:
                 warm = self._prices.total(bill.model, Usage(read=usage.prompt, output=usage.output))
-                gap, extra = (
-                    short_duration(bill.started - before.started),
-                    bill.cost.total - warm if warm and bill.cost else None,
-                )
+                gap = short_duration(bill.started - before.started)
+                extra = bill.cost.total - warm if warm and bill.cost else None
                 yield index, f"! {when}  rewrote {short_count(rewritten)} after {gap}: {dollars(extra)} extra"

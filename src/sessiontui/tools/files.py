@@ -56,8 +56,8 @@ def page(text: str, bench: Bench, offset: int = 1, limit: int = 0, column: int =
         return shown
     whole_lines, part = shown.count("\n"), len(shown.rpartition("\n")[2])
     part += 0 if whole_lines else column
-    resume = f"offset={first + whole_lines}" + f" column={part}" * (part > 0)
-    return f"{shown.removesuffix(chr(10))}\n[{len(lines)} lines in all; read on with {resume}]"
+    resume = f"offset={first + whole_lines}" + (f" column={part}" if part > 0 else "")
+    return shown.removesuffix("\n") + f"\n[{len(lines)} lines in all; read on with {resume}]"
 
 
 class Read(Tool):
@@ -79,7 +79,8 @@ class Read(Tool):
         if self.path.startswith(OUTPUT_PREFIX):
             text = bench.store.output(self.path)
         elif path.is_dir():
-            text = encodable("\n".join(sorted(entry.name + "/" * entry.is_dir() for entry in path.iterdir())))
+            names = (f"{entry.name}/" if entry.is_dir() else entry.name for entry in path.iterdir())
+            text = encodable("\n".join(sorted(names)))
         elif path.suffix.lower() in IMAGE_ENDINGS and path.is_file():
             if not bench.window.model.sees_images:
                 raise UserError(f"{bench.window.model.id} cannot see images.")

@@ -26,7 +26,10 @@ def recall(store: Store, session_id: str, window: Window, memories: list[Memory]
     for hit in store.search(query):
         if not (hit.session == session_id and hit.source in in_window):
             best.setdefault((hit.session, hit.source), hit)
-    return remembered + list({hit.body: hit for hit in reversed(best.values())}.values())[::-1]
+    distinct: dict[str, Hit] = {}
+    for hit in best.values():
+        distinct.setdefault(hit.body, hit)
+    return [*remembered, *distinct.values()]
 
 
 def describe(hit: Hit, session_id: str) -> str:

@@ -46,7 +46,8 @@ class Rule:
             )
         rule = cls(match[1].lower(), (match[2] or "").strip())
         try:
-            _ = rule.tool == "bash" and rule.words
+            if rule.tool == "bash":
+                _ = rule.words  # refuses an open quote now, not at the first call
         except ValueError as error:
             raise UserError(f"{text!r} is not a rule: {str(error).lower()}.") from None
         return rule

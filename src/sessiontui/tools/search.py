@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from sessiontui.errors import UserError
+from sessiontui.journal.events import Block
 from sessiontui.secrets import is_secret_file
 from sessiontui.text import plural
 from sessiontui.tools.base import Bench, Result, Tool
@@ -28,6 +29,9 @@ class Search(Tool):
     def verdict(self, bench: Bench) -> Verdict:
         return bench.permissions.for_path(self.name, bench.project.resolve(self.path))
 
+    def about(self, call: Block) -> str:
+        return f"{super().about(call)}\nin {self.path}"
+
     async def run(self, bench: Bench) -> Result:
         target = bench.project.resolve(self.path)
         if not target.exists():
@@ -45,7 +49,8 @@ class Search(Tool):
         if done.exit_code not in (0, 1, None):
             raise UserError(done.output.strip())
         lines = self._visible_lines(bench, folder, target, bench.secrets.mask(done.output))
-        lines += [f"[stopped: {done.stopped_because}]"] * bool(done.stopped_because)
+        if done.stopped_because:
+            lines.append(f"[stopped: {done.stopped_because}]")
         return Result("\n".join(lines) or "No matches.")
 
     def _visible_lines(self, bench: Bench, folder: Path, target: Path, output: str) -> list[str]:

@@ -78,7 +78,8 @@ def _add(messages: list[dict[str, Any]], role: str | None, block: Block) -> None
 def _simplified(block: Block, model: Model) -> Block:
     """After a switch of models, the history may hold what this one cannot take."""
     if block["type"] in ("document", "server_tool_use", *WEB_RESULT_TYPES):
-        return text_block(_UNREAD_PDF * (block["type"] == "document") + block_text(block) or "[nothing]")
+        lead = _UNREAD_PDF if block["type"] == "document" else ""
+        return text_block(f"{lead}{block_text(block)}" or "[nothing]")
     if block["type"] == "text":
         return text_block(block["text"]) if "citations" in block else block
     if model.sees_images or not images_in(block):

@@ -261,7 +261,8 @@ class Window:
             block["is_error"] = True
         item = self._item(entry, "user", input_category(block), block)
         item.call = self.open_calls.pop(event.call_id)
-        item.tokens += _PARALLEL_RESULT_FRAMING * (self._calls_in_round > 1)
+        if self._calls_in_round > 1:
+            item.tokens += _PARALLEL_RESULT_FRAMING
         self._append(item)
         self._release_waiting()
 

@@ -58,15 +58,15 @@ def as_handoff(issue: Issue, comment: Post | None) -> Handoff:
                 heading = heading or "Handoff"
                 found[heading] = f"{found.get(heading, '')}\n{text}".strip("\n")
     kept = [line for line in dict.fromkeys(decisions) if line != "Not stated."]
-    parts = list(
-        ({doc.GOAL: f"{title.lstrip('#`~ ')} ({issue.html_url})"} | found | {doc.DECISIONS: bullets(kept)}).items()
-    )
+    default_goal = f"{title.lstrip('#`~ ')} ({issue.html_url})"
+    parts = list({doc.GOAL: default_goal, **found, doc.DECISIONS: bullets(kept)}.items())
     body = printable(f"# {title}\n\n{credit(issue, comment)}\n\n{sections.join(parts, '##')}")
     return Handoff.of(re.sub(r"<(?=[\s/]*handoff)", "&lt;", body, flags=re.I), _facts(comment))
 
 
 def credit(issue: Issue, comment: Post | None) -> str:
-    opened = f"The issue is by {issue.author}{', and is closed' * (issue.state == 'closed')}."
+    closed = ", and is closed" if issue.state == "closed" else ""
+    opened = f"The issue is by {issue.author}{closed}."
     if comment is None:
         return f"{opened} It has no handoff."
     return f"{opened} Its newest handoff is by {comment.author}, {comment.created_at[:10]}: {comment.html_url}"

@@ -115,7 +115,7 @@ class Connection:
 
     async def _note_status(self, response: "httpx2.Response") -> None:
         if response.request.method == "POST":
-            self._http_failure = f"HTTP {response.status_code}" * response.is_error
+            self._http_failure = f"HTTP {response.status_code}" if response.is_error else ""
 
     async def _keep_open(self) -> None:
         """The client must be entered and left by one task."""

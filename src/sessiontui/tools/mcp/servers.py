@@ -96,7 +96,8 @@ class Servers:
         server = next((server for server in self.connections if server.offers(tool)), None)
         use = self.use_of(server, tool) if server else "off"
         if server is None or use == "off" or (use == "specialists" and not by_specialist):
-            raise UserError(f"The user has switched {tool} off" + ", except for specialists" * (use != "off") + ".")
+            exception = "" if use == "off" else ", except for specialists"
+            raise UserError(f"The user has switched {tool} off{exception}.")
         return server
 
     @property
