@@ -17,9 +17,9 @@ from benchmarks.corpus import text_of
 from benchmarks.harness import scratch
 from sessiontui.memory.items import preferences_path
 from tests.fake_api import FakeApi, Reply, tool_use
-from tests.session.test_bringing_in import write_pdf
+from tests.session.pdfs import write_pdf
 from tests.support import configure, sent_text, summarising
-from tests.tools.test_mcp import offered, serve
+from tests.tools.mcp_kit import offered, serve
 
 _MOST_GROWTH = 7  # for four times the input: linear is 4, and quadratic 16
 

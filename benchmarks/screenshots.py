@@ -91,7 +91,7 @@ async def subagents(api, project, clock, size, suffix):
     api.default = answer
     async with running_app(project, clock, size) as ui:
         await ui.type("what else depends on the clock?")
-        await until(lambda: ui.text.count(f"after read  {SOURCES[2]}") == 2)
+        await until(lambda: ui.text.count(f"read  {SOURCES[2]}") == 2)
         capture(ui, f"subagents{suffix}")
         await until(lambda: api.release() or not ui.session.is_busy)
         await ui.type("/mcp")

@@ -11,10 +11,9 @@ from statistics import median
 
 from benchmarks.harness import scratch
 from benchmarks.terminal import COMMAND, Terminal
-from sessiontui.commands.table import dispatch
 from sessiontui.journal.events import Replied, Said, ToolFinished
 from sessiontui.session.session import Launch, Session
-from tests.fake_api import FakeApi, Reply, tool_use
+from tests.fake_api import FakeApi
 from tests.support import DATA, User, configure, summarising
 
 # Real text that nothing was tuned on: Python's own library.
@@ -79,24 +78,6 @@ def tui_figures(project):
             terminal.rest(0.5)
 
 
-def core_figures(api, project):
-    async def run():
-        session = Session(project, User(), Launch(latest=True))
-        await dispatch(session, "warm up")
-        api.script(*[Reply(tool_use("read", path="a.py"))] * 20)
-        start = time.thread_time()  # leaves out the fake server's threads
-        await dispatch(session, "go")
-        per_round = (time.thread_time() - start) / 21
-        await dispatch(session, "/new")
-        start = time.perf_counter()
-        await dispatch(session, "/recall socket timeout error")
-        recall = time.perf_counter() - start
-        await session.close()
-        return [("Own CPU per tool round", f"{per_round * 1000:.0f} ms"), ("Recall", f"{recall * 1000:.0f} ms")]
-
-    return asyncio.run(run())
-
-
 def transcript_of(project, megabytes):
     """A real transcript repeated end to end, with new ids."""
     lines = (DATA / "claude-code" / "opus47-long-idle-gaps.jsonl").read_text("utf-8").splitlines()
@@ -131,7 +112,6 @@ def figures(messages, summaries, transcript_megabytes):
         yield "CLI: -c -p /pin", cli(project, "-c", "-p", "/pin a rule")
         yield "CLI: -c -p TEXT", cli(project, "-c", "-p", "hello")
         latest = json.loads(subprocess.check_output([*COMMAND, "-c", "-p", "/pins", "--json"], cwd=project))["session"]
-        yield from core_figures(api, project)
         for command in ("/compact", "/handoff"):
             yield f"CLI: -p {command}", cli(project, "--resume", latest, "-p", command, "--yes", runs=1)
 

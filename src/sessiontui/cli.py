@@ -146,18 +146,13 @@ def _rollover(arguments: argparse.Namespace) -> int:
 def _forget(arguments: argparse.Namespace) -> int:
     import time
 
-    from sessiontui.journal.purge import plan_sessions, plan_text
     from sessiontui.session import forgetting
     from sessiontui.stdin import read_stdin
     from sessiontui.workspace.project import Project
 
     project = Project.around(Path.cwd())
     store, text = _store(project), read_stdin().strip() if arguments.words == "-" else arguments.words
-    if text is not None and len(text.strip()) < forgetting.SHORTEST_TEXT:
-        raise UserError(f"The text needs at least {forgetting.SHORTEST_TEXT} characters.")
-    purge = (
-        plan_text(store, text) if text else plan_sessions(store, {store.find(arguments.session).id}, with_derived=True)
-    )
+    purge = forgetting.plan(store, arguments.session, text)
     if effect := forgetting.describe(purge):
         _print(f"This {effect}. It cannot be undone.")
         if not arguments.yes and not (sys.stdin.isatty() and input("Go ahead? [y/N] ").lower() in ("y", "yes")):

@@ -30,7 +30,7 @@ class Headless:
         match update:
             case Notice(text):
                 self._remark(text)
-            case Activity(text) if text.startswith("Retrying"):
+            case Activity(text, kind="retry"):
                 self._remark(text)
             case Activity(text, done) if done is not None and sys.stderr.isatty():
                 print(f"\r{printable(text)} {done:.0%}", end="\n" if done >= 1 else "", file=sys.stderr)

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -111,3 +111,9 @@ def bullets(lines: Iterable[str]) -> str:
 def headed_lists(sections: dict[str, list[str]]) -> str:
     """Markdown: a heading over each list that is not empty."""
     return "\n\n".join(f"## {heading}\n{bullets(lines)}" for heading, lines in sections.items() if lines)
+
+
+def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
+    """How many items the two have in common before they first differ."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))

@@ -13,11 +13,11 @@ from sessiontui.config import config_path, data_dir
 from sessiontui.demo import story
 from sessiontui.demo.tour import TourApp, scratch_project
 from sessiontui.ui.views import first_run
-from tests.agent.test_subagents import delegating
+from tests.agent.subagents import delegating
 from tests.fake_api import Reply, tool_use
-from tests.session.test_web import CITATION, FETCHED, SEARCH
+from tests.session.web_blocks import CITATION, FETCHED, SEARCH
 from tests.support import DATA, configure, last_text, needs_data, until
-from tests.tools.test_mcp import offered, serve
+from tests.tools.mcp_kit import offered, serve
 from tests.ui.driver import Driver, running_app
 
 

@@ -1,7 +1,7 @@
 from sessiontui.config import Config
 from sessiontui.session.xray import Xray
 from sessiontui.ui.xray_app import XrayApp
-from tests.session.test_xray import dialogue
+from tests.session.transcripts import dialogue
 from tests.support import until
 
 

@@ -25,6 +25,7 @@ class Notice:
 class Activity:
     text: str
     done: float | None = None  # from 0 to 1, where that is known
+    kind: Literal["", "request", "retry", "tool"] = ""
 
 
 @dataclass(frozen=True)

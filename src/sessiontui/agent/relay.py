@@ -14,13 +14,15 @@ class Relay(Unattended):
 
     def __init__(self, parent: Conversation, name: str, asking: asyncio.Lock, on_progress: Callable[[], None]) -> None:
         self.activity = "Waiting to start"
+        self._has_called = False
         self.deadline: asyncio.Timeout | None = None
         self._parent, self._name, self._asking, self._on_progress = parent, name, asking, on_progress
 
     def emit(self, update: Update) -> None:
         if isinstance(update, Activity):
-            is_after_a_call = update.text == "Thinking" and self.activity.startswith("Running")  # most take no time
-            self.activity = self.activity.replace("Running", "Thinking after", 1) if is_after_a_call else update.text
+            if update.kind != "request" or not self._has_called:  # most calls take no time, so the last stays on show
+                self.activity = update.text.removeprefix("Running ")
+            self._has_called = update.kind == "tool"
             self._on_progress()
         elif isinstance(update, Notice):
             self._parent.emit(replace(update, text=f"Subagent {self._name}: {update.text}"))

@@ -59,7 +59,7 @@ class Exchange:
                 wait = max(_WAITS[attempt], error.retry_after or 0)
                 if wait > _LONGEST_WAIT:
                     raise ApiError(f"{error} It asks for a wait of {short_duration(wait)}.") from None
-                conversation.emit(Activity(f"Retrying in {max(1, wait):.0f}s. {error}"))
+                conversation.emit(Activity(f"Retrying in {max(1, wait):.0f}s. {error}", kind="retry"))
                 await conversation.services.clock.sleep(wait)
         return self.reply
 
@@ -67,7 +67,7 @@ class Exchange:
         conversation, request = self._conversation, self._request
         self.reply, started = Reply(), conversation.now
         if self._purpose in _ACTIVITIES:
-            conversation.emit(Activity(_ACTIVITIES[self._purpose]))
+            conversation.emit(Activity(_ACTIVITIES[self._purpose], kind="request"))
             conversation.emit(StreamStarted())
         if not conversation.window.model.local:
             previous = next((bill.message_id for bill in conversation.state.own_bills), None)

@@ -93,7 +93,7 @@ async def _run_call(conversation: Conversation, call: Item, room: int, delegate:
             result = Result(reason, "refused")
         else:
             conversation.record(ToolStarted(call_id))
-            conversation.emit(Activity(f"Running {call.label}"))
+            conversation.emit(Activity(f"Running {call.label}", kind="tool"))
             result = await tool.run(bench)
     except asyncio.CancelledError:
         if call_id in conversation.state.running_calls:

@@ -20,7 +20,7 @@ async def model(session: Session, argument: str) -> str:
     with session.job() as conversation:
         window = conversation.window
         offered = [] if argument else await session.services.provider.model_ids()
-        name = argument or await _pick(session, "Model", offered, window.model.id)
+        name = argument or await pick(session, "Model", offered, window.model.id)
         if not name:
             available = f" Available: {', '.join(offered)}." if offered else ""
             return f"The model is {window.model.id}.{available}"
@@ -33,7 +33,7 @@ async def effort(session: Session, argument: str) -> str:
         if not window.model.efforts:
             raise UserError(f"{window.model.id} has no effort levels.")
         levels = ["default", *window.model.efforts]
-        level = argument.lower() or await _pick(session, "Effort", levels, window.effort or "default")
+        level = argument.lower() or await pick(session, "Effort", levels, window.effort or "default")
         if not level:
             return f"The effort is {window.effort or 'default'}."
         if level not in levels:
@@ -95,9 +95,9 @@ async def logout(session: Session, argument: str) -> str:
     return "The saved key is deleted." if was_saved else "No key is saved."
 
 
-async def _pick(session: Session, title: str, names: list[str], current: str) -> str | None:
+async def pick(session: Session, title: str, names: list[str], current: str, detail: str = "") -> str | None:
     options = {name: f"{name} (current)" if name == current else name for name in names}
-    return await session.services.frontend.ask(Question(title, options)) if options else None
+    return await session.services.frontend.ask(Question(title, options, detail)) if options else None
 
 
 async def _switch(session: Session, model: Model, effort: str | None) -> str:

@@ -11,7 +11,7 @@ from sessiontui.demo import story
 from sessiontui.journal.blocks import as_blocks, block_text, text_block
 from sessiontui.journal.events import Block, Model
 from sessiontui.provider.client import Provider, Request
-from sessiontui.tools.file_changes import shared_start
+from sessiontui.text import shared_start
 from sessiontui.window.tokens import Estimator
 
 MODEL = Model("scripted-demo", 200_000, 8000)

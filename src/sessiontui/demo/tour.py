@@ -20,6 +20,7 @@ from sessiontui.files import create_file
 from sessiontui.session.session import Launch, Session
 from sessiontui.ui.app import ChatApp
 from sessiontui.ui.controller import Controller
+from sessiontui.ui.keys import way_to
 from sessiontui.ui.widgets.readout import Readout
 
 _STEPS = 8
@@ -100,7 +101,9 @@ class TourApp(ChatApp):
         await self._pause(2)
         await self._through("ctrl+s", "Summaries are Markdown files: browse, search, continue from one.", 5, "escape")
         self.is_touring = False
-        await self._show("That was the tour. Look around (^o inspects), or leave with ^q.")
+        await self._show(
+            f"That was the tour. Look around ({way_to('inspect')} inspects), or leave with {way_to('quit')}."
+        )
 
     async def _send(self, ui: Controller, text: str, then: float) -> None:
         turn = ui.session.conversation.window.turn

@@ -7,7 +7,7 @@ from sessiontui.config import CacheLifetime
 from sessiontui.economy.cache import expected_usage
 from sessiontui.economy.prices import Prices
 from sessiontui.journal.events import Usage
-from sessiontui.text import dollars, plural, short_count
+from sessiontui.text import dollars, plural, shared_start, short_count
 from sessiontui.window.items import Item
 from sessiontui.window.window import Window
 
@@ -57,10 +57,7 @@ class EditQuote:
 
 def reusable_prefix(window: Window, before: list[Item], after: list[Item]) -> int:
     """Tokens that stay cached. Entries exist only at past requests' ends, which the API finds 20 blocks back."""
-    same = next(
-        (index for index, (old, new) in enumerate(zip(before, after, strict=False)) if old is not new),
-        min(len(before), len(after)),
-    )
+    same = shared_start(before, after)
     if same < len(before):
         while same and not (before[same].role == "assistant" and before[same - 1].role == "user"):
             same -= 1

@@ -1,7 +1,6 @@
 """The way to the model: whichever server the settings and the environment choose, connected on first use."""
 
 import asyncio
-import gc
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from sessiontui.config import Config
 from sessiontui.journal.events import Model
+from sessiontui.loading import without_collections
 from sessiontui.provider import embedded, keys
 from sessiontui.provider.clouds import Bedrock, Vertex
 from sessiontui.provider.connection import Connection, Json, anthropic_client, custom_url
@@ -94,12 +94,8 @@ class Provider:
         return await self.describe(match) or assumed_model(match)
 
     def _open(self) -> Connection[Any]:
-        gc.disable()  # collections while the SDK is imported would stall typing
-        try:
+        with without_collections():  # it imports the SDK
             connection = self._choose()
-        finally:
-            gc.freeze()
-            gc.enable()
         self._opened.append(connection)
         return connection
 

@@ -6,14 +6,23 @@ from pathlib import Path
 from sessiontui.errors import UserError
 from sessiontui.handoff.library import summaries
 from sessiontui.journal.lock import lock_session
-from sessiontui.journal.purge import Purge, carry_out, plan_sessions
+from sessiontui.journal.purge import Purge, carry_out, plan_sessions, plan_text
 from sessiontui.journal.store import Store
 from sessiontui.memory.items import preferences_path
 from sessiontui.text import plural
 from sessiontui.workspace.git import git
 from sessiontui.workspace.project import Project
 
-SHORTEST_TEXT = 4
+_SHORTEST_TEXT = 4
+
+
+def plan(store: Store, session: str, text: str | None) -> Purge:
+    """For the text if there is one, else for the session."""
+    if text is None:
+        return plan_sessions(store, {store.find(session).id}, with_derived=True)
+    if len(text.strip()) < _SHORTEST_TEXT:
+        raise UserError(f"The text needs at least {_SHORTEST_TEXT} characters.")
+    return plan_text(store, text)
 
 
 def describe(purge: Purge) -> str:

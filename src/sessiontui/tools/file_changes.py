@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 
 from sessiontui.journal.events import FileChanged
-from sessiontui.text import encodable
+from sessiontui.text import encodable, shared_start
 
 
 def changed_lines(before: list[str], after: list[str]) -> tuple[int, int]:
@@ -32,8 +32,3 @@ def taken_back(text: str | None, changes: list[FileChanged]) -> str | None:
 
 def version(text: str | None) -> str:
     return "" if text is None else hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:24]
-
-
-def shared_start(one: list[str], other: list[str]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))

@@ -1,7 +1,6 @@
 """The chat. It paints first, and loads its session behind the prompt."""
 
 import asyncio
-import gc
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from textual.screen import Screen
 
 from sessiontui.config import Config
 from sessiontui.errors import UserError
+from sessiontui.loading import without_collections
 from sessiontui.ui.screens.chat import ChatScreen
 from sessiontui.ui.themed_app import ThemedApp
 from sessiontui.ui.widgets.prompt import Prompt
@@ -66,14 +66,10 @@ class ChatApp(ThemedApp):
             self.controller.submit(text)
 
     def _make_controller(self) -> "Controller":
-        gc.disable()  # collections while modules and history load would stall typing
-        try:
+        with without_collections():
             from sessiontui.ui.controller import Controller
 
             return Controller(self, self.chat, self._open_session)
-        finally:
-            gc.freeze()
-            gc.enable()
 
     def each_second(self) -> None:
         super().each_second()

@@ -122,10 +122,10 @@ class Controller:
 
     async def ask(self, question: core.Question) -> str | None:
         activity = self.dashboard.activity
-        self.emit(core.Activity("Waiting for your answer" * self.session.is_busy))
+        self.emit(core.Activity("Waiting for your answer" if self.session.is_busy else ""))
         await self._pause_in_typing()
         answer = await QuestionDialog(question, self.screen.prompt).answer(self.app)
-        self.emit(core.Activity(activity * self.session.is_busy))
+        self.emit(core.Activity(activity if self.session.is_busy else ""))
         return answer
 
     async def edit(self, draft: core.Draft) -> tuple[str, str] | None:
@@ -147,7 +147,7 @@ class Controller:
                 self.emit(core.Notice(str(error), "error"))
             except asyncio.CancelledError:
                 is_unanswered = any(item.origin != "app" for item in self.session.conversation.window.unanswered)
-                self.emit(core.Notice("Stopped." + " /retry goes on." * is_unanswered))
+                self.emit(core.Notice("Stopped. /retry goes on." if is_unanswered else "Stopped."))
             except Exception as error:  # a bug must not take the screen, and the draft, with it
                 self.emit(core.Notice(self._log(error), "error"))
             self.dashboard.refresh_soon()

@@ -114,7 +114,7 @@ class Dashboard:
             lead = "The model proposes a pin: " if self.offer.proposer else "Pin this? "
             quoted = f"“{one_line(self.offer.text, max(10, width - len(lead) - 20))}”  "
             lines.append(
-                Text.assemble((lead, MUTED), quoted, key_hints(_hints("pin") + " · esc no" * (not self.activity)))
+                Text.assemble((lead, MUTED), quoted, key_hints(_hints("pin") + ("" if self.activity else " · esc no")))
             )
         conversation = self._session.conversation
         files = [
@@ -126,8 +126,7 @@ class Dashboard:
         return lines + _some(files, width) + (self._work(width) if self.activity else [])
 
     def _work(self, width: int) -> list[Text]:
-        is_delegating = self.subagents and self.activity.startswith("Running delegate")
-        activity = f"{plural(len(self.subagents), 'subagent')} at work" if is_delegating else self.activity
+        activity = f"{plural(len(self.subagents), 'subagent')} at work" if self.subagents else self.activity
         filled = round(_BAR * (self.done or 0))
         bar = "" if self.done is None else f"{'▰' * filled}{'▱' * (_BAR - filled)} {self.done:.0%}  "
         head = f"◌ {one_line(activity, max(10, width - 12 - len(bar)))}  {bar}"
@@ -151,8 +150,8 @@ class Dashboard:
         best = recommended(choices)
         hints = [
             f"{way_to(_COMMAND_FOR[choice.action])} {_SHORT_NAMES.get(choice.action, choice.action)}"
-            + f" {dollars(choice.now)}" * bool(choice.now)
-            + " (best)" * (choice is best)
+            + (f" {dollars(choice.now)}" if choice.now else "")
+            + (" (best)" if choice is best else "")
             for choice in sorted(choices, key=lambda choice: list(_COMMAND_FOR).index(choice.action))
         ]
         return [

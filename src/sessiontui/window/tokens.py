@@ -12,6 +12,7 @@ from sessiontui.journal.blocks import block_text, images_in
 from sessiontui.journal.events import Block
 from sessiontui.provider.models import generation
 from sessiontui.window.images import image_tokens
+from sessiontui.window.pdfs import PAGE_IMAGE_TOKENS
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -23,7 +24,6 @@ _CL100K_SPLIT = (
 _SLICE = 16_384  # tiktoken panics on very long runs of one character
 _PRIOR_WEIGHT = 2000
 _DECAY = 0.9
-_PDF_TOKENS = 1600
 
 
 @cache
@@ -82,7 +82,7 @@ class Estimator:
             case "tool_result":
                 return (5 if self.generation >= (4, 8) else 12) + images + self.text(block_text(block))
             case "document":
-                return self.text(block_text(block)) or _PDF_TOKENS
+                return self.text(block_text(block)) or PAGE_IMAGE_TOKENS
         return 3 + images + self.text(block_text(block))
 
     def tools(self, schemas: list[Block]) -> int:

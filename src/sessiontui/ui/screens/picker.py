@@ -58,7 +58,7 @@ class PickerPage(Page[tuple[str, T]]):
     def compose(self) -> ComposeResult:
         yield self.heading
         yield Input(self._listing.query, self._listing.placeholder, compact=True, select_on_focus=False)
-        with Container(classes="panes stacks" + " -short" * self._listing.has_short_previews):
+        with Container(classes="panes stacks -short" if self._listing.has_short_previews else "panes stacks"):
             yield self.rows
             yield self.preview.add_class("preview")
         actions = [f"{key.replace('ctrl+', '^')} {label}" for key, label in self._listing.actions.items()]

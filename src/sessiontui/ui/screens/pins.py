@@ -133,7 +133,7 @@ class PinsPage(Page[None]):
                 remove_pin(conversation, pin)
             elif pin in self._unaccepted and pin and key == "y":
                 accept(conversation.services.project, pin.id)
-            elif pin and key in "[]":
+            elif pin and key in ("[", "]"):
                 move_pin(conversation, pin, 1 if key == "]" else -1)
             update_pins(conversation)
             _, self._unaccepted = read_project_pins(conversation.services.project)

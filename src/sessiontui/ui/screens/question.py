@@ -43,7 +43,9 @@ class QuestionDialog(Answering[str]):
             yield title(question.title)
             yield self._detail
             yield self._rows
-            yield keys("↑↓ choose · enter answer · esc stop" + " · pgdn there is more to read" * (needed > room))
+            yield keys(
+                "↑↓ choose · enter answer · esc stop" + (" · pgdn there is more to read" if needed > room else "")
+            )
 
     def on_mount(self) -> None:
         self._rows.show(list(self._question.options))

@@ -67,7 +67,9 @@ class ReviewPage(EditingPage[Edited]):
 
     def action_keep(self) -> None:
         if self._leaving.has_focus and (detail := self._leaving.current):
-            if self._kept.pop(detail, True):
+            if detail in self._kept:
+                del self._kept[detail]
+            else:
                 self._kept[detail] = None
             self._leaving.action_move(1)
             self._show_figures()

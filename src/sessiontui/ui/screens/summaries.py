@@ -128,7 +128,7 @@ class SummariesPage(PickerPage[Summary]):
 
     def _preview(self, summary: Summary) -> list[Entry]:
         chain = library.chain(self._saved, summary)
-        place = f"{len(chain) - chain.index(summary)} of {plural(len(chain), 'handoff')}" * (len(chain) > 1)
+        place = f"{len(chain) - chain.index(summary)} of {plural(len(chain), 'handoff')}" if len(chain) > 1 else ""
         facts = (summary.path.name, summary.handoff.fact("branch"), summary.handoff.fact("status"), place)
         return [
             Plain(" · ".join(filter(None, facts)), MUTED),

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from sessiontui.commands.table import GROUPS, dispatch, options_help
 from sessiontui.errors import UserError
-from sessiontui.journal.blocks import with_sources
 from sessiontui.session.clipboard import EmptyClipboardError
 from sessiontui.session.handoffs import offer_to_save
 from sessiontui.ui.entries import Plain
@@ -13,6 +12,7 @@ from sessiontui.ui.keys import key_label
 from sessiontui.ui.palette import ACCENT
 from sessiontui.ui.screens.viewer import ViewerPage
 from sessiontui.ui.widgets.line_view import Entry
+from sessiontui.window.items import last_reply
 
 if TYPE_CHECKING:
     from sessiontui.ui.controller import Controller
@@ -63,10 +63,9 @@ async def paste(ui: "Controller", argument: str) -> str:
 
 
 async def copy(ui: "Controller", argument: str) -> str:
-    replies = [item for item in ui.session.conversation.window.history if item.is_prose]
-    if not replies:
+    if not (reply := last_reply(ui.session.conversation.window.history)):
         raise UserError("There is no reply to copy yet.")
-    ui.app.copy_to_clipboard(with_sources([item.block for item in replies if item.event is replies[-1].event]))
+    ui.app.copy_to_clipboard(reply)
     return "Copied the last reply."
 
 

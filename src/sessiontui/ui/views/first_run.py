@@ -76,7 +76,7 @@ async def _use_server(ui: "Controller") -> str:
             raise UserError(f"No llama-server, Ollama or LM Studio answers at {address}.")
         return address
 
-    about = "None of the usual ones answers. " * (not servers) + "Give the address of a running server."
+    about = ("" if servers else "None of the usual ones answers. ") + "Give the address of a running server."
     choice = await _pick_model(ui, servers) if servers else _OTHER
     while choice == _OTHER:
         dialog = EntryDialog("Local server", about, look_at, USUAL_ADDRESSES[0])

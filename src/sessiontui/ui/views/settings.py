@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from sessiontui.agent.frontend import Question
-from sessiontui.commands.settings import set_option, shown
+from sessiontui.commands.settings import pick, set_option, shown
 from sessiontui.config import Config, config_path, single_settings
 from sessiontui.files import from_home
 from sessiontui.ui.entries import Plain
@@ -31,7 +30,7 @@ async def browse(ui: "Controller") -> str:
         if not choices:
             about = f"{meaning} Leave it empty for the default."
             await EntryDialog(name, about, save, "" if current == "unset" else current).answer(ui.app)
-        elif value := await ui.ask(Question(name, {c: c + " (current)" * (c == current) for c in choices}, meaning)):
+        elif value := await pick(ui.session, name, choices, current, meaning):
             await save(value)
         ui.app.reload_settings()
 

@@ -42,8 +42,8 @@ class Transcript(LineView, can_focus=True):
         self.redraw()
 
     def action_move(self, steps: int) -> None:
-        if last := len(self.entries):
-            self.point_at(max(0, min(last - 1, (last if self.cursor is None else self.cursor) + steps)))
+        if count := len(self.entries):
+            self.point_at(max(0, min(count - 1, (count if self.cursor is None else self.cursor) + steps)))
 
     def action_fold(self) -> None:
         if entry := self.pointed_at:
