@@ -87,7 +87,7 @@ async def test_after_a_kill_its_writes_can_be_taken_back(start, api, project):
     session = await start(latest=True)
     listed = await dispatch(session, "/agents")
     said = await dispatch(session, "/rewind 1 --files")
-    assert (project / "a.txt").read_text() == "mine" and "restore a.txt" in said and "not finished" in listed
+    assert (project / "a.txt").read_text() == "mine" and "Restored a.txt" in said and "not finished" in listed
 
 
 async def test_a_rewind_names_its_commands(start, api, project):

@@ -82,7 +82,7 @@ async def test_quitting_with_unsaved_progress_offers_a_summary(project, clock):
     async with running_app(project, clock) as ui:
         await ui.send("work")
         await ui.press("ctrl+q")
-        await ui.sees("Quit?")
+        await ui.sees("Quit this session?")
         await ui.press("enter")
         await ui.sees("Hand off")
         await ui.press("enter")

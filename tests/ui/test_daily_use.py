@@ -1,5 +1,6 @@
 """The screens of the first run, the tour, settings, subagents, MCP and attachments."""
 
+import asyncio
 import os
 import shutil
 import threading
@@ -9,6 +10,7 @@ from unittest import mock
 from PIL import Image
 from textual import events
 
+from sessiontui.commands.table import dispatch
 from sessiontui.config import config_path, data_dir
 from sessiontui.demo import story
 from sessiontui.demo.tour import TourApp, scratch_project
@@ -16,7 +18,7 @@ from sessiontui.ui.views import first_run
 from tests.agent.subagents import delegating
 from tests.fake_api import Reply, tool_use
 from tests.session.web_blocks import CITATION, FETCHED, SEARCH
-from tests.support import DATA, configure, last_text, needs_data, until
+from tests.support import DATA, chat, configure, last_text, needs_data, until
 from tests.tools.mcp_kit import offered, serve
 from tests.ui.driver import Driver, running_app
 
@@ -167,3 +169,29 @@ async def test_a_key_pasted_a_step_early_never_stays_in_the_draft(project):
         ui.app.post_message(events.Paste("sk-ant-dummy\n"))
         await ui.sees("••••••••••••")
         assert ui.prompt.text == "" and ui.prompt.sent == []
+
+
+async def test_a_message_waits_behind_a_command_and_esc_hands_it_back(project, api):
+    async with running_app(project) as ui:
+        await ui.type("!echo begun; sleep 60")
+        await ui.sees(": begun")
+        await ui.type("my question")
+        await ui.sees("my question  (waiting)")
+        await ui.press("ctrl+q")
+        await ui.sees("Stop it and quit")
+        await ui.press("down", "enter", "escape")
+        await ui.sees("$ echo begun; sleep 60")
+        await until(lambda: ui.prompt.text == "my question")
+    assert api.requests == []
+
+
+async def test_a_message_typed_during_a_compaction_goes_after_it(session, api):
+    await chat(session, api, 4)
+    api.script(Reply("## Goal\nGo on.", hold_after=1))
+    compacting = asyncio.create_task(dispatch(session, "/compact"))
+    await until(api.holding.is_set)
+    sending = asyncio.create_task(dispatch(session, "And now?"))
+    await until(lambda: session.unsent)
+    api.release()
+    await asyncio.gather(compacting, sending)
+    assert session.conversation.window.compactions == 1 and last_text(api.last) == "And now?"

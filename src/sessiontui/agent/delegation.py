@@ -35,7 +35,7 @@ class Delegation:
             raise UserError("The task is empty.")
         specialist, model = known[name], parent.window.model
         model = await find_model(parent.services, specialist.model, model) if specialist.model else model
-        relay = Relay(parent, name, self._asking, self._show_progress)
+        relay = Relay(parent, name, task, self._asking, self._show_progress)
         subagent, text = Subagent(parent, name, specialist, task, relay), ""
 
         async def check_spending() -> None:

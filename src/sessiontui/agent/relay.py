@@ -7,14 +7,17 @@ from dataclasses import replace
 
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Activity, Notice, Question, Unattended, Update
+from sessiontui.text import one_line
 
 
 class Relay(Unattended):
     """Its activity becomes progress, and its questions go to the user one at a time."""
 
-    def __init__(self, parent: Conversation, name: str, asking: asyncio.Lock, on_progress: Callable[[], None]) -> None:
+    def __init__(
+        self, parent: Conversation, name: str, task: str, asking: asyncio.Lock, on_progress: Callable[[], None]
+    ) -> None:
         self.activity = "Waiting to start"
-        self._has_called = False
+        self._task, self._has_called = one_line(task, 160), False
         self.deadline: asyncio.Timeout | None = None
         self._parent, self._name, self._asking, self._on_progress = parent, name, asking, on_progress
 
@@ -28,8 +31,11 @@ class Relay(Unattended):
             self._parent.emit(replace(update, text=f"Subagent {self._name}: {update.text}"))
 
     async def ask(self, question: Question) -> str | None:
+        detail = f"{question.detail}\nIts task: {self._task}"
+        self.emit(Activity("Waiting for your answer"))
         async with self.paused():
-            return await self._parent.services.frontend.ask(replace(question, title=f"{self._name}: {question.title}"))
+            ask = self._parent.services.frontend.ask
+            return await ask(replace(question, title=f"{self._name}: {question.title}", detail=detail))
 
     @asynccontextmanager
     async def paused(self) -> AsyncIterator[None]:

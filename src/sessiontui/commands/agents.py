@@ -53,13 +53,14 @@ async def mcp(session: Session, argument: str) -> str:
         if not (chosen := next((known for known in USES if known == use.lower()), None)):
             raise UserError(f"Use /mcp {' | '.join(USES)} NAME.")
         await choose(session, _named(session.conversation, typed.strip()), chosen)
+        await session.start_servers()
     return "\n".join(map(str, mcp_rows(session.conversation))) or NO_SERVERS
 
 
 async def choose(session: Session, name: str, use: Use) -> None:
     """It stops calls at once. The schemas follow with the next message, which names the price of that."""
     session.services.mcp.choose(name, use)
-    await session.start_servers()
+    await session.start_servers(wait=False)
 
 
 def _named(conversation: Conversation, typed: str) -> str:

@@ -7,11 +7,9 @@ from sessiontui.journal.blocks import text_block
 from sessiontui.journal.events import Attached
 from sessiontui.session import attachments
 from sessiontui.session.clipboard import clipboard_attachments
+from sessiontui.session.own_command import ending, run_own_command
 from sessiontui.session.session import Session
 from sessiontui.text import one_line
-from sessiontui.tools.shell import MAX_SECONDS, run_command
-
-_MOST_SHOWN = 200_000  # characters, from the end
 
 
 async def attach(session: Session, argument: str) -> str:
@@ -31,15 +29,13 @@ async def run(session: Session, command: str) -> str:
         raise UserError("Say which command: !COMMAND")
     services = session.services
     with session.job(f"Running {command}") as conversation:
-        result = await run_command(command, services.project.root, MAX_SECONDS)
-        services.learn_secrets()
-        output = services.secrets.mask(f"$ {command}\n{result.text or '(no output)'}")
-        shown = f"…{output[-_MOST_SHOWN:]}" if len(output) > _MOST_SHOWN else output
+        output, succeeded = await run_own_command(conversation, command)
+        shown = ending(output)
         size = min(conversation.budget.large_paste, conversation.window.estimator.text(shown))
         options = {"no": "Keep it out", "yes": f"Add it: {attachments.priced(conversation, size)}"}
         question = Question("Should the model see this?", options, shown, unattended="no", with_yes="yes")
         if await services.frontend.ask(question) != "yes":
-            if result.outcome != "ok":
+            if not succeeded:
                 raise UserError(shown)
             return shown
         output = conversation.clip(output, conversation.budget.large_paste)

@@ -82,7 +82,7 @@ async def retry(session: Session, argument: str) -> str:
 async def rewind(session: Session, argument: str) -> str:
     flags, number = take_flags(re.sub(r"^(\d+)\s+(--files)$", r"\2 \1", argument), ("files",))
     files = await wrong_turn.rewind(session, _message(session, number), files=True if flags else None)
-    return f"Rewound. What was done to files:\n{files}" if files else "Rewound. Files and pins are as they were."
+    return f"Rewound.\n{files}" if files else "Rewound the conversation. No file was touched."
 
 
 async def fork(session: Session, argument: str) -> str:

@@ -62,6 +62,8 @@ async def set_option(session: Session, argument: str) -> str:
             [str(config_path()), *(f"{name} = {shown(services.config, name)}" for name in single_settings())]
         )
     name, typed = _name_and_value(argument)
+    if name not in single_settings():
+        raise UserError(f"/set has no {name}. Keys, permissions, prices and MCP servers are tables in {config_path()}.")
     try:
         value = tomllib.loads(f"value = {typed}")["value"]
     except tomllib.TOMLDecodeError:

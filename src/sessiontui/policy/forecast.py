@@ -56,7 +56,8 @@ def forecast(window: Window, limit: int, mode: str, *, running: bool, extra: int
     unit = "request" if running else "turn"
     room, pace = limit - window.total - extra, sum(growth) / (len(growth) or 1)
     left = 0 if room <= 0 else math.ceil(room / pace) if pace > 0 else None
-    is_near = room <= limit * (1 - _NEARLY_FULL) or (left is not None and left <= _SOON[unit])
+    was_just_edited = not running and window.edits and window.history[window.edits[-1].position].turn == window.turn
+    is_near = room <= limit * (1 - _NEARLY_FULL) or (left is not None and left <= _SOON[unit] and not was_just_edited)
     return Forecast(left, unit, is_near, mode)
 
 

@@ -45,7 +45,7 @@ def _download(repository: str, file: str, answers: TextIO) -> str:
     class Reporter(tqdm):  # type: ignore[misc]
         def display(self, *_: object, **__: object) -> None:
             if self.total:
-                text = f"Downloading {file} ({self.format_sizeof(self.total, 'B')})"
+                text = f"Downloading {self.format_sizeof(self.total, 'B')}: {file}"
                 _tell(answers, text=text, fraction=min(1, self.n / self.total))
 
     if isinstance(cached := try_to_load_from_cache(repository, file), str):

@@ -1,7 +1,7 @@
 """From a typed message to a running turn."""
 
 from sessiontui.agent.conversation import Conversation
-from sessiontui.agent.frontend import Notice, PinOffer, Question, ReturnedText
+from sessiontui.agent.frontend import Changed, Notice, PinOffer, Question, ReturnedText
 from sessiontui.agent.notes import update_notes
 from sessiontui.agent.turn import run_turn
 from sessiontui.compaction.rules import stated_rule
@@ -22,14 +22,18 @@ MAX_MESSAGE_CHARACTERS = 10_000_000
 
 async def say(session: Session, text: str) -> None:
     """Run a turn, or add to the one that is running. Text that does not reach the journal is handed back."""
-    unsent = text = encodable(text).replace("\r\n", "\n")
+    session.unsent.append(text := encodable(text).replace("\r\n", "\n"))
+    session.conversation.emit(Changed())
+    is_sent = False
     try:
         if len(text) > MAX_MESSAGE_CHARACTERS:
             raise UserError("A message can hold 10 million characters. Save this one as a file.")
+        await session.until_it_can_listen()
         events = await _message(session.conversation, text) if session.is_turn_running else None
         if events and session.is_turn_running:
             session.conversation.record(*events)
-            unsent = ""
+            session.unsent.remove(text)
+            is_sent = True
             return
         with session.job("Connecting"):
             session.services.reload_config()
@@ -40,11 +44,13 @@ async def say(session: Session, text: str) -> None:
             await revalidate(session.conversation)
             update_notes(session.conversation, text)
             session.conversation.record(*(events or await _message(session.conversation, text)))
-            unsent = ""
+            session.unsent.remove(text)
+            is_sent = True
             await _turn(session)
     finally:
-        if unsent:
-            session.conversation.emit(ReturnedText(unsent))
+        if not is_sent:
+            session.unsent.remove(text)
+            session.conversation.emit(ReturnedText(text))
 
 
 async def retry(session: Session) -> None:

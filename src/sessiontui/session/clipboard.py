@@ -32,7 +32,9 @@ def _grab() -> io.BytesIO | list[Path]:
         if not isinstance(held, Image.Image):
             return [Path(name).resolve() for name in held or []]
         held.save(data := io.BytesIO(), "PNG", compress_level=1)
-    except (NotImplementedError, OSError, Image.DecompressionBombError) as error:
+    except NotImplementedError:
+        raise EmptyClipboardError("Pasting an image needs wl-paste or xclip. /attach PATH takes a file.") from None
+    except (OSError, Image.DecompressionBombError) as error:
         raise EmptyClipboardError(
             f"Cannot read an image from the clipboard: {error}. /attach PATH takes a file."
         ) from None

@@ -45,13 +45,15 @@ async def hand_off(
     return f"Saved {session.services.project.show(saved.path)}. This is a fresh session that starts from it.{linked}"
 
 
-async def offer_to_save(session: Session, title: str = "Leave this session?") -> bool:
+async def offer_to_save(session: Session, leaving: str = "Leave") -> bool:
     """Before leaving a session with unsaved progress. False if the user would rather stay."""
     with session.job() as conversation:
         answer: str | None = "leave"
         if conversation.state.has_unsaved_progress:
-            options = {"save": "Save a summary first", "leave": "Go on without saving"}
-            question = Question(title, options, "It stays available under /resume.", unattended="leave")
+            options = {"save": "Save a summary first", "leave": f"{leaving} without saving"}
+            question = Question(
+                f"{leaving} this session?", options, "It stays available under /resume.", unattended="leave"
+            )
             answer = await session.services.frontend.ask(question)
         saved = await _save(session, await _draft(session, "", {"continue": "Save"})) if answer == "save" else None
     if saved:

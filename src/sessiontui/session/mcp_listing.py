@@ -6,7 +6,7 @@ from sessiontui.agent.conversation import Conversation
 from sessiontui.text import plural, short_count
 from sessiontui.tools.mcp.settings import Use
 
-NO_SERVERS = "No MCP servers. Add one under [mcp.NAME] in the config, or /trust this project's .mcp.json."
+NO_SERVERS = "No MCP servers. Add [mcp.NAME] to the config, or /trust a .mcp.json."
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,6 @@ def mcp_rows(conversation: Conversation) -> list[McpRow]:
         use, was_used = servers.use_of(server), any(map(server.offers, servers.choices.called))
         state = conversation.services.secrets.mask(server.state)
         label = f"{server.name}: {plural(len(tools), 'tool')}, {state}"
-        detail = f"Rules and specialists call it {server.rule_name}. It is {state}."
+        detail = f"Rules and specialists call it {server.rule_name}. Its state: {state}."
         rows += [McpRow(server.rule_name, label, True, use, sum(t.tokens for t in tools), was_used, detail), *tools]
     return rows

@@ -31,9 +31,10 @@ class Restoration:
             restoration._plan(name, changes)
         return restoration
 
-    def __str__(self) -> str:
-        lines = [f"{'delete' if text is None else 'restore':8}{name}" for name, text in self.texts.items()]
-        return "\n".join(lines + [f"{'leave':8}{name}: {why}" for name, why in self.left.items()])
+    def listing(self, *, is_done: bool) -> str:
+        delete, restore, leave = ("Deleted", "Restored", "Left") if is_done else ("Delete", "Restore", "Leave")
+        lines = [f"{delete if text is None else restore} {name}" for name, text in self.texts.items()]
+        return "\n".join(lines + [f"{leave} {name}: {why}" for name, why in self.left.items()])
 
     def carry_out(self) -> None:
         """A file that cannot be written moves to `left`, and does not stop the others."""

@@ -60,6 +60,8 @@ class Session:
         self.services = Services.open(folder, frontend, clock or Clock(), launch.allow)
         self.keeper = CacheKeeper(self)
         self.is_turn_running = False
+        self.unsent: list[str] = []  # messages on their way to the journal
+        self._stops = 0
         self.wanted_gguf = launch.local  # until it is served
         self.services.provider.is_embedded_only = launch.local is not None
         self._job: asyncio.Task[object] | None = None
@@ -113,12 +115,21 @@ class Session:
         while self._job:
             await asyncio.sleep(0.05)
 
+    async def until_it_can_listen(self) -> None:
+        """A message waits for any job but a turn, which it can join. Stopping that job stops the message too."""
+        stops = self._stops
+        while self._job not in (None, asyncio.current_task()) and not self.is_turn_running:
+            await asyncio.sleep(0.05)
+        if self._stops != stops:
+            raise UserError("Not sent.")
+
     def interrupt(self) -> bool:
+        self._stops += 1
         return bool(self._job and self._job.cancel())
 
     async def close(self) -> None:
         if job := self._job:
-            job.cancel()
+            self.interrupt()
             await asyncio.wait([job])
         await self.services.mcp.close()
         await self.services.provider.close()
@@ -137,6 +148,8 @@ class Session:
                 if conversation is self.conversation and conversation.window.model == assumed:  # nothing moved since
                     self.set_model(model, conversation.window.effort)
                     self._connected = connection, conversation
+                    if not model.uses_tools and conversation.window.mode != "chat":
+                        conversation.warn_once(f"{model.id} cannot call tools, so it can only chat, and sees no files.")
                     await refit_if_unsent(conversation)
 
     async def reconnect(self, model: str) -> None:
@@ -155,10 +168,11 @@ class Session:
         self.wanted_gguf, self.services.provider.is_embedded_only = None, False
         self.services.provider.stop_embedded()
 
-    async def start_servers(self) -> None:
+    async def start_servers(self, *, wait: bool = True) -> None:
         """Ahead of the first message, so that the meter counts their schemas before it is sent."""
         await self.services.mcp.follow(self.services.config)
-        await self.services.mcp.wait()
+        if wait:
+            await self.services.mcp.wait()
         if not self.is_busy:
             await refit_if_unsent(self.conversation)
 

@@ -52,14 +52,14 @@ async def rewind(session: Session, message: Item, *, fork: bool = False, files: 
         conversation.record(*_attachments(history[start : message.position], besides=message.text))
         conversation.emit(ReturnedText(message.text))
         await reanchor(conversation)
-    return str(restoration)
+    return restoration.listing(is_done=True)
 
 
 async def _wants_files(session: Session, restoration: Restoration) -> bool:
     if not restoration.texts:
         return False
     options = {"no": "Rewind the conversation only", "yes": f"Also restore {plural(len(restoration.texts), 'file')}"}
-    detail = f"{restoration}\n\nWhat commands did is not taken back."
+    detail = f"{restoration.listing(is_done=False)}\n\nWhat commands did is not taken back."
     if not (answer := await session.services.frontend.ask(Question("Rewind", options, detail, unattended="no"))):
         raise UserError("Nothing was rewound.")
     return answer == "yes"

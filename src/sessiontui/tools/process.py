@@ -15,6 +15,10 @@ _NO_TERMINAL = {
 }
 
 
-async def run_process(arguments: list[str], folder: Path, seconds: float, **environment: str) -> Finished:
+async def run_process(
+    arguments: list[str], folder: Path, seconds: float, printed: bytearray | None = None, **environment: str
+) -> Finished:
     environment = child_environment() | _NO_TERMINAL | environment
-    return await run_program(arguments, environment, seconds=seconds, megabytes=_MOST_MEGABYTES, folder=folder)
+    return await run_program(
+        arguments, environment, seconds=seconds, megabytes=_MOST_MEGABYTES, folder=folder, printed=printed
+    )

@@ -23,8 +23,8 @@ class Bash(Tool):
         return await run_command(self.command, bench.project.root, max(1, min(self.timeout, MAX_SECONDS)))
 
 
-async def run_command(command: str, folder: Path, seconds: float) -> Result:
-    done = await run_process(["bash", "-c", command], folder, seconds)
+async def run_command(command: str, folder: Path, seconds: float, printed: bytearray | None = None) -> Result:
+    done = await run_process(["bash", "-c", command], folder, seconds, printed)
     output = done.output.rstrip("\n")
     if done.exit_code == 0:
         return Result(output, exit_code=0)

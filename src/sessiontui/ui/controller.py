@@ -109,7 +109,7 @@ class Controller:
             case core.Notice(text, level) if level != "unattended":
                 self._feed.add(Plain.notice(text, level))
             case core.Activity(text, done):
-                self.dashboard.activity, self.dashboard.done = text, done
+                self.dashboard.show_activity(text, done)
             case core.Progress(lines):
                 self.dashboard.subagents = lines
             case core.PinOffer():
@@ -141,10 +141,12 @@ class Controller:
             try:
                 if output := await work():
                     self._feed.add(Plain.notice(output, "info"))
+                    self.screen.transcript.to_end()
             except NoCredentialsError as error:
                 self._run(partial(first_run.connect, self, missing=error))
             except UserError as error:
                 self.emit(core.Notice(str(error), "error"))
+                self.screen.transcript.to_end()
             except asyncio.CancelledError:
                 is_unanswered = any(item.origin != "app" for item in self.session.conversation.window.unanswered)
                 self.emit(core.Notice("Stopped. /retry goes on." if is_unanswered else "Stopped."))
@@ -197,15 +199,16 @@ class Controller:
         return ""
 
     async def _connect(self) -> str:
-        session = self.session
+        session, window = self.session, self.session.conversation.window
         try:
             # A model's download is a job, so that it shows its progress and Esc stops it.
             with nullcontext() if session.wanted_gguf is None else session.showing("Starting the model"):
                 await session.connect()
         except NoCredentialsError:
-            if self.app.screen is self.screen and not session.conversation.window.turn:
+            if self.app.screen is self.screen and not window.turn:
                 raise
-            self.emit(core.Notice("No API key found. /connect sets one up, or a local model.", "warning"))
+            was_local = " This session ran on a local model, as under --local." if window.model.local else ""
+            self.emit(core.Notice(f"No API key found. /connect sets one up, or a local model.{was_local}", "warning"))
         except UserError as error:
             self.emit(core.Notice(str(error), "warning"))
         finally:

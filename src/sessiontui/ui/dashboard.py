@@ -21,7 +21,8 @@ from sessiontui.ui.screens.chat import ChatScreen
 from sessiontui.ui.widgets import transcript
 from sessiontui.ui.widgets.readout import key_hints
 
-_BAR = 20  # cells
+_NOTICEABLE = 3  # seconds
+_BAR = 10  # cells
 _MOST_LINES = 3  # of subagents, or of files
 _DELAY = 0.3
 _FRESH_FOR = 0.45  # seconds
@@ -41,10 +42,14 @@ class Dashboard:
         self._session = session
         self._feed = feed
         self._is_due = False
-        self._drawn_at = 0.0
+        self._drawn_at = self._busy_since = 0.0
         self._reading: meter.Reading | None = None
         self._countdown = ""
         self._draft = DraftSize(self.refresh_soon)
+
+    def show_activity(self, text: str, done: float | None) -> None:
+        self._busy_since = self._busy_since if self.activity else time.monotonic()
+        self.activity, self.done = text, done
 
     def refresh_soon(self) -> None:
         if not self._is_due:
@@ -54,6 +59,9 @@ class Dashboard:
     def tick(self) -> None:
         """On most seconds only the cache's countdown moves, and it is written over rather than all worked out again."""
         reading, now = self._reading, self._session.conversation.now
+        if self.activity:
+            self.keep_up()
+            return
         if reading and 0 <= now - reading.now < _LONGEST_UNCHECKED and not reading.report.cache.is_expiring(now):
             status = meter.cache_status(replace(reading, now=now)).plain
             if len(status) == len(self._countdown):
@@ -123,12 +131,15 @@ class Dashboard:
             else Text(f"⚠ {size}", WARNING)
             for name, size in self._draft.files.items()
         ]
-        return lines + _some(files, width) + (self._work(width) if self.activity else [])
+        unsent = [Text(f"› {one_line(text, max(10, width - 13))}  (waiting)", MUTED) for text in self._session.unsent]
+        return lines + _some(files + unsent, width) + (self._work(width) if self.activity else [])
 
     def _work(self, width: int) -> list[Text]:
         activity = f"{plural(len(self.subagents), 'subagent')} at work" if self.subagents else self.activity
         filled = round(_BAR * (self.done or 0))
         bar = "" if self.done is None else f"{'▰' * filled}{'▱' * (_BAR - filled)} {self.done:.0%}  "
+        elapsed = time.monotonic() - self._busy_since
+        bar += f"{countdown(elapsed)}  " if elapsed >= _NOTICEABLE and self.done is None else ""
         head = f"◌ {one_line(activity, max(10, width - 12 - len(bar)))}  {bar}"
         subagents = [Text(f"  └ {line}", MUTED) for line in self.subagents]
         return [Text.assemble((head, ACCENT), key_hints("esc stop")), *_some(subagents, width)]

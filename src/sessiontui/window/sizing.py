@@ -7,6 +7,8 @@ from sessiontui.journal.events import Replied
 from sessiontui.window.items import Item
 from sessiontui.window.tokens import Estimator
 
+_SEALED = ("document", *WEB_RESULT_TYPES)  # only the server knows what these come to
+
 
 class Tally:
     """The size of a request: what reports have settled, and estimates of what has come since."""
@@ -42,11 +44,11 @@ class Tally:
         fresh, error = self.unsettled, reported - self.total
         estimated = sum(item.tokens for item in fresh)
         measured = estimated + error
-        retrieved = [item for item in fresh if item.block["type"] in WEB_RESULT_TYPES and not item.original]
+        retrieved = [item for item in fresh if item.block["type"] in _SEALED and not item.original]
         if self.is_anchored and not retrieved:
             estimator.learn(estimated, measured)
         if retrieved and (size := sum(item.tokens for item in retrieved) + error) > 0:
-            share_out(retrieved, size)  # they are sealed, so their estimate is by far the roughest
+            share_out(retrieved, size)  # their estimate is by far the roughest
         elif fresh and estimated / 2 <= measured <= estimated * 2 + 100:
             share_out(fresh, measured)
         else:

@@ -21,9 +21,9 @@ class Finished:
 
 
 class _Collector(asyncio.SubprocessProtocol):
-    def __init__(self, most_bytes: int) -> None:
+    def __init__(self, most_bytes: int, printed: bytearray) -> None:
         self.room = most_bytes
-        self.printed = {1: bytearray(), 2: bytearray()}
+        self.printed = {1: printed, 2: bytearray()}
         self.over = asyncio.Event()
         self.drained = asyncio.Event()
 
@@ -49,8 +49,10 @@ async def run_program(
     folder: Path | None = None,
     stdin: str = "",
     errors_apart: bool = False,
+    printed: bytearray | None = None,
 ) -> Finished:
-    collector, stopped_because = _Collector(megabytes * 1_000_000), ""
+    """A caller that passes `printed` can read the output as it comes, and after a cancellation."""
+    collector, stopped_because = _Collector(megabytes * 1_000_000, bytearray() if printed is None else printed), ""
     starting = asyncio.ensure_future(
         asyncio.get_running_loop().subprocess_exec(
             lambda: collector,

@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from sessiontui.config import McpServer, Settings
 from sessiontui.errors import UserError
 from sessiontui.files import read_document
+from sessiontui.text import load_json
 from sessiontui.workspace.project import Project
 from sessiontui.workspace.trust import fingerprint, load_trust, trust_path
 
@@ -59,8 +60,8 @@ def project_file_id(text: str) -> str:
 
 def parse_project_file(text: str) -> dict[str, McpServer]:
     try:
-        listed = msgspec.json.decode(text, type=_ProjectFile).mcp_servers
-    except (msgspec.DecodeError, RecursionError) as error:
+        listed = msgspec.convert(load_json(text), _ProjectFile).mcp_servers
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise UserError(f"{PROJECT_FILE}: {error}") from None
     return {name: server.settings for name, server in listed.items() if not server.disabled}
 

@@ -33,6 +33,8 @@ class Listing(Generic[T]):
     query: str = ""
     placeholder: str = "Type to search"
     more_keys: str = ""
+    margin: int = 0  # of the preview, for its entries' sizes
+    is_live: bool = False  # its rows change by themselves
     has_short_previews: bool = False
     change: Callable[[T], Awaitable[None]] | None = None  # with it, an action keeps the page open
 
@@ -52,7 +54,7 @@ class PickerPage(Page[tuple[str, T]]):
         self._listing = listing
         self.rows = Rows(self._draw)
         self.rows.can_focus = False
-        self.preview = LineView()
+        self.preview = LineView(margin=listing.margin)
         self.heading = title(listing.title)
 
     def compose(self) -> ComposeResult:
@@ -68,6 +70,8 @@ class PickerPage(Page[tuple[str, T]]):
 
     def on_mount(self) -> None:
         self._search(self._listing.query)
+        if self._listing.is_live:
+            self.set_interval(1, self._update)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
@@ -101,9 +105,12 @@ class PickerPage(Page[tuple[str, T]]):
             await change(value)
         except UserError as error:
             self.notify(printable(str(error)), severity="error", markup=False)
-        index = self.rows.index
-        self.search_again()
-        self.rows.action_move(index)
+        self._update()
+
+    def _update(self) -> None:
+        if (values := self._listing.search(self.query_one(Input).value)) != self.rows.values:
+            self.rows.show(values, self.rows.index)
+        self.rows.refresh()
 
     def _search(self, query: str) -> None:
         self.rows.empty = "Nothing matches." if query.strip() else self._listing.empty

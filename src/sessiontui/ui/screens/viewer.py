@@ -21,10 +21,10 @@ class ViewerPage(Page[None]):
         Binding("q,enter", "cancel"),
     ]
 
-    def __init__(self, heading: str, entries: list[Entry]) -> None:
+    def __init__(self, heading: str, entries: list[Entry], margin: int = 0) -> None:
         super().__init__()
         self._heading = heading
-        self.view = LineView()
+        self.view = LineView(margin=margin)
         self.view.entries = entries
 
     def compose(self) -> ComposeResult:

@@ -13,7 +13,7 @@ from sessiontui.ui.palette import MUTED
 from sessiontui.ui.screens.picker import Listing, PickerPage
 from sessiontui.ui.screens.viewer import ViewerPage
 from sessiontui.ui.widgets.line_view import Entry
-from sessiontui.ui.widgets.transcript import Transcript
+from sessiontui.ui.widgets.transcript import MARGIN, Transcript
 
 if TYPE_CHECKING:
     from sessiontui.ui.controller import Controller
@@ -39,17 +39,17 @@ async def browse_subagents(ui: "Controller") -> str:
         preview,
         "",
         {"enter": "read it all"},
+        margin=MARGIN,
     )
     if chosen := await PickerPage(listing).answer(ui.app):
-        await ViewerPage(chosen[1].label, preview(chosen[1], is_open=True)).answer(ui.app)
+        await ViewerPage(chosen[1].label, preview(chosen[1], is_open=True), MARGIN).answer(ui.app)
     return ""
 
 
 async def browse_servers(ui: "Controller") -> str:
     session = ui.session
     await session.services.mcp.retry_failed()
-    with session.showing("Starting MCP servers"):
-        await session.start_servers()
+    await session.services.mcp.follow(session.services.config)
 
     async def switch(row: McpRow) -> None:
         await agents.choose(session, row.name, agents.USES[(agents.USES.index(row.use) + 1) % len(agents.USES)])
@@ -63,6 +63,7 @@ async def browse_servers(ui: "Controller") -> str:
         {"enter": "on, specialists only, off"},
         change=switch,
         has_short_previews=True,
+        is_live=True,
     )
     await PickerPage(listing).answer(ui.app)
     return ""

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from sessiontui.agent.frontend import Question
 from sessiontui.commands.table import GROUPS, dispatch, options_help
 from sessiontui.errors import UserError
 from sessiontui.session.clipboard import EmptyClipboardError
@@ -70,6 +71,11 @@ async def copy(ui: "Controller", argument: str) -> str:
 
 
 async def leave(ui: "Controller", argument: str) -> str:
-    if ui.session.is_busy or await offer_to_save(ui.session, "Quit?"):
+    session, options = ui.session, {"quit": "Stop it and quit", "stay": "Keep working"}
+    if session.is_busy:
+        is_leaving = await ui.ask(Question("It is still working", options, "-c continues this session.")) == "quit"
+    else:
+        is_leaving = await offer_to_save(session, "Quit")
+    if is_leaving:
         ui.app.exit()
     return ""

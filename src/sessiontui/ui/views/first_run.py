@@ -96,9 +96,15 @@ async def _pick_model(ui: "Controller", servers: list[LocalServer]) -> str | Non
 
 
 async def _run_embedded(ui: "Controller") -> str:
-    with ui.session.job():
-        await ui.session.serve_embedded("")
-        return f"{await _go_on(ui, keep_embedded=True)} Next time, start with --local."
+    async def serve() -> None:
+        with ui.session.job():
+            await ui.session.serve_embedded("")
+
+    await asyncio.wait([serving := asyncio.create_task(serve())])  # Esc stops that task, and the screen comes back
+    if serving.cancelled():
+        return ""
+    serving.result()
+    return f"{await _go_on(ui, keep_embedded=True)} Next time, start with --local."
 
 
 async def _go_on(ui: "Controller", *, keep_embedded: bool = False) -> str:

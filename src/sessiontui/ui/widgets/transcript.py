@@ -8,6 +8,7 @@ from textual.message import Message
 
 from sessiontui.ui.widgets.line_view import Entry, LineView
 
+MARGIN = 7
 KEYS = "↑↓ move · enter fold · p pin · c copy · / find · esc back"
 
 
@@ -28,7 +29,7 @@ class Transcript(LineView, can_focus=True):
         text: str
 
     def __init__(self) -> None:
-        super().__init__(margin=7, follows=True)
+        super().__init__(margin=MARGIN, follows=True)
 
     @property
     def pointed_at(self) -> Entry | None:
