@@ -13,7 +13,7 @@ from benchmarks.harness import scratch
 from benchmarks.terminal import COMMAND, Terminal
 from sessiontui.journal.events import Replied, Said, ToolFinished
 from sessiontui.session.session import Launch, Session
-from tests.fake_api import FakeApi
+from tests.fake_api import FakeApi, Reply, tool_use
 from tests.support import DATA, User, configure, summarising
 
 # Real text that nothing was tuned on: Python's own library.
@@ -61,7 +61,7 @@ def time_to_meter(project):
         return terminal.wait_for("budget")
 
 
-def tui_figures(project):
+def tui_figures(api, project):
     yield "TUI: history and meter shown", f"{median(time_to_meter(project) for _ in range(3)):.2f} s"
     with Terminal(project, "-c") as terminal:
         terminal.wait_for("budget")
@@ -76,6 +76,12 @@ def tui_figures(project):
                 yield "TUI: a key in its search", f"{terminal.wait_for('Nothing matches', 'ж') * 1000:.0f} ms"
             terminal.wait_for("budget", "\x1b")
             terminal.rest(0.5)
+        api.script("Warm.", *[Reply(tool_use("read", path="a.py", limit=20))] * 20, "Finished.")
+        terminal.wait_for("Warm.", "go\r")
+        terminal.rest(1)
+        before = terminal.cpu
+        terminal.wait_for("Finished.", "go\r", seconds=300)
+        yield "TUI: CPU for a tool round", f"{(terminal.cpu - before) / 21 * 1000:.0f} ms"
 
 
 def transcript_of(project, megabytes):
@@ -103,7 +109,7 @@ def figures(messages, summaries, transcript_megabytes):
             body = f"# Task {number}\n\nBody. {excerpt(random.Random(number), 2500)}"
             (folder / f"2027-01-01-{number}.md").write_text(f'+++\nformat = 1\ntask = "{number}"\n+++\n{body}')
         fill(project, messages, output_length=400)
-        yield from tui_figures(project)
+        yield from tui_figures(api, project)
         yield "CLI: --help", cli(project, "--help")
         yield "CLI: summaries QUERY", cli(project, "summaries", "socket")
         yield "CLI: inspect", cli(project, "inspect")
