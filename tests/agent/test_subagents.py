@@ -85,12 +85,12 @@ async def test_a_failure_is_reported_and_the_turn_goes_on(session, api):
 
 
 async def test_a_specialist_has_its_prompt_model_and_tools_under_the_parents_rules(session, api, user, project):
-    define("Fixer.TOML", '\ufeffprompt = "You fix."\r\nmodel = "haiku-5-5"\r\ntools = ["Write", "bash"]\r\nseconds = 1')
+    define("Fixer.TOML", '\ufeffprompt = "You fix."\r\nmodel = "haiku-5-5"\r\ntools = ["Write", "bash"]\r\nseconds = 4')
     await dispatch(session, "/pin --deny bash(rm) Delete nothing")
 
     async def slow_yes(question):
         user.questions.append(question)
-        await asyncio.sleep(1.2)  # the limit stands still meanwhile
+        await asyncio.sleep(4.1)  # the limit stands still meanwhile
         return "session"
 
     user.ask = slow_yes

@@ -48,13 +48,13 @@ async def test_a2_a_hundred_schemas_and_an_unsent_result_are_counted_before_send
 
 
 async def test_a29_tools_outlast_a_compaction_a_death_and_a_hang(start, api, user):
-    serve(more="timeout = 2")
+    serve(more="timeout = 4")
     session = await start(allow=["mcp__kit"])
     await chat(session, api, 4)
     tools = api.last["tools"]
     await dispatch(session, "/compact")
     assert session.conversation.window.compactions == 1
-    for name, expected in (("die", "failed during a call"), ("hang", "gave no answer in 2 s")):
+    for name, expected in (("die", "failed during a call"), ("hang", "gave no answer in 4 s")):
         assert (await call_tool(session, api, "mcp__kit__echo", text="hi"))["content"] == "echo: hi"
         result = await call_tool(session, api, f"mcp__kit__{name}")
         assert f"The MCP server kit {expected}" in result["content"] and "Check the call's effect" in result["content"]

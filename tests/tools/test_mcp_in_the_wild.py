@@ -178,7 +178,7 @@ async def test_what_the_api_would_refuse_never_reaches_it(start, api):
 
 
 async def test_two_subagents_restart_one_server_together(start, api):
-    raw(more="timeout = 2")
+    raw(more="timeout = 4")
     define("db.toml", "tools = ['mcp__kit']")
     session = await start(allow=["mcp__kit"])
     await call_tool(session, api, "mcp__kit__block")

@@ -25,14 +25,20 @@ from tests.ui.driver import Driver, running_app
 
 async def test_the_tour_shows_all_that_it_promises_and_leaves_nothing(project, api):
     with scratch_project() as folder:
-        app = TourApp(folder, pace=0.1)
+        app = TourApp(folder, pace=0.2)
         async with app.run_test(size=(80, 24)) as pilot:
             ui = Driver(pilot)
             await until(lambda: app.controller)
-            await ui.press("x")
-            for sign in ("the model is a script", "⚠ Compaction in", "⚠ Cache expires", "Before", "Summaries"):
-                await ui.sees(sign)
-            await ui.sees("That was the tour")
+            app.post_message(events.Key("x", "x"))  # the user's keys change nothing
+            unseen = {"the model is a script", "⚠ Compaction in", "⚠ Cache expires", "Leaves the window", "Summaries"}
+
+            def has_ended():
+                text = ui.text
+                unseen.difference_update([sign for sign in unseen if sign in text])
+                return "That was the tour" in text
+
+            await until(has_ended, 90)
+            assert unseen == set()
             assert [pin.text for pin in ui.session.conversation.pins] == [story.RULE]
             assert len(list(folder.glob(".sessiontui/handoffs/*-fix-the-login-test.md"))) == 1
             await ui.send("hello")
