@@ -158,5 +158,5 @@ async def test_what_is_missing_is_named_and_can_be_made_up_for(request, cloud, m
 @pytest.mark.parametrize(("cloud", "module"), [("bedrock", "boto3"), ("vertex", "google.auth")])
 async def test_a_missing_extra_is_named(cloud, module, provider_for, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ApiError, match=rf"sessiontui\[{cloud}\]"):
+    with pytest.raises(ApiError, match=rf"\.\[{cloud}\]"):
         await provider_for(provider=cloud).connect()

@@ -116,5 +116,5 @@ async def test_a_bad_file_is_named(content, words, provider_for, tmp_path, capfd
 
 async def test_a_missing_extra_is_named(provider_for, monkeypatch):
     monkeypatch.setattr(embedded, "find_spec", lambda name: None)
-    with pytest.raises(ApiError, match=r"sessiontui\[local\]"):
+    with pytest.raises(ApiError, match=r"\.\[local\]"):
         await provider_for().serve_embedded(GGUF, ignore)

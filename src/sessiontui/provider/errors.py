@@ -44,7 +44,7 @@ class NoCredentialsError(ApiError):
 
 
 def missing_extra(what: str, extra: str) -> ApiError:
-    return ApiError(f"{what} needs the `{extra}` extra. Install sessiontui again as `sessiontui[{extra}]`.")
+    return ApiError(f"{what} needs the `{extra}` extra. Install again from the checkout, as '.[{extra}]'.")
 
 
 class TransientError(ApiError):

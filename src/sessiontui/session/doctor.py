@@ -207,7 +207,7 @@ def _terminal(_: Setup) -> Finding:
 def _local_extra(_: Setup) -> Finding:
     if embedded.is_installed():
         return "ok", "Installed, so --local can run a model."
-    return "ok", "Not installed. Only --local needs `sessiontui[local]`."
+    return "ok", "Not installed. Only --local needs it: install again from the checkout, as '.[local]'."
 
 
 CHECKS: dict[str, Checker] = {
