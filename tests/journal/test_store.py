@@ -6,18 +6,35 @@ import pytest
 
 from sessiontui.agent.frontend import ReturnedText
 from sessiontui.commands.table import dispatch
+from sessiontui.compaction.facts import Facts
 from sessiontui.config import data_dir
 from sessiontui.errors import UserError
-from sessiontui.journal.events import Entry
+from sessiontui.journal.events import Entry, FileChanged
+from sessiontui.journal.state import TaskState
+from sessiontui.tools.file_changes import taken_back
 from sessiontui.window.request import build_request
 from sessiontui.window.window import Window
-from tests.support import last_text, sent_text
+from tests.support import blocks, last_text, sent_text
+
+
+def sample(name):
+    lines = (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines()
+    return [msgspec.json.decode(line, type=Entry) for line in lines]
+
+
+def test_the_events_that_0_2_added_open_whole():
+    """This sample must never be regenerated either."""
+    entries = sample("format-1-subagents.jsonl")
+    events, window = [entry.event for entry in entries], Window(entries)
+    assert [(run.specialist, run.ending) for run in TaskState.of(events).subagents] == [("fixer", "done")]
+    assert taken_back("one\n2\n", [event for event in events if isinstance(event, FileChanged)]) == "one\ntwo\n"
+    assert list(Facts.of(window.history).commands) == ["`true`: exit 0"]
+    assert {"document", "web_fetch_tool_result"} <= {block["type"] for block in blocks(build_request(window, None))}
 
 
 def test_format_1_opens_whole():
     """The sample was written by the first release. It must never be regenerated."""
-    lines = (Path(__file__).parent / "format-1.jsonl").read_text(encoding="utf-8").splitlines()
-    entries = [msgspec.json.decode(line, type=Entry) for line in lines]
+    entries = sample("format-1.jsonl")
     assert len({type(entry.event) for entry in entries}) == 20
     text = sent_text(build_request(Window(entries), None))
     assert all(part in text for part in ("Keep this pin", "first question", "The summary."))
