@@ -50,11 +50,11 @@ def _opening_command(arguments: argparse.Namespace) -> str:
 
 
 def _chat(arguments: argparse.Namespace) -> int:
-    if arguments.demo and (arguments.text is not None or not sys.stdin.isatty() or not sys.stdout.isatty()):
+    if arguments.demo and (arguments.text is not None or not _has_terminal()):
         raise UserError("The tour needs a terminal, and takes no -p.")
     if arguments.text is not None:
         return _one_turn(arguments)
-    if not (sys.stdin.isatty() and sys.stdout.isatty()) or arguments.json or arguments.yes:
+    if not _has_terminal() or arguments.json or arguments.yes:
         raise UserError("Without a terminal, and with --yes or --json, give the message with -p TEXT.")
     gc.disable()  # until the session has loaded
     from sessiontui.ui.app import ChatApp
@@ -113,7 +113,7 @@ def _one_turn(arguments: argparse.Namespace) -> int:
 def _inspect(arguments: argparse.Namespace) -> int:
     from sessiontui.session.inspection import report_source
 
-    on_screen = sys.stdin.isatty() and sys.stdout.isatty() and not arguments.json
+    on_screen = _has_terminal() and not arguments.json
     if arguments.follow and not on_screen:
         raise UserError("--follow needs a terminal.")
     read, path = report_source(Path.cwd(), arguments.source, follow=arguments.follow)
@@ -181,6 +181,10 @@ def _completion(arguments: argparse.Namespace) -> int:
 
     print(shtab.complete(build_parser(shtab.FILE), arguments.shell))
     return 0
+
+
+def _has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _store(project: "Project") -> "Store":

@@ -65,9 +65,9 @@ async def choose(session: Session, name: str, use: Use) -> None:
 
 def _named(conversation: Conversation, typed: str) -> str:
     """By a server's name, a tool's, or both as a rule has them."""
-    rows, wanted = mcp_rows(conversation), typed.lower()
-    found = [row.name for row in rows if row.is_server and row.label.lower().startswith(f"{wanted}:")]
-    found = found or [row.name for row in rows if f"__{row.name.lower()}".endswith(f"__{wanted}")]
+    wanted = typed.lower()
+    found = [server.rule_name for server in conversation.services.mcp.connections if server.name.lower() == wanted]
+    found = found or [row.name for row in mcp_rows(conversation) if f"__{row.name.lower()}".endswith(f"__{wanted}")]
     if len(found) != 1:
         raise UserError(f"Say which: {', '.join(found)}" if found else f"There is no MCP server or tool {typed!r}.")
     return found[0]

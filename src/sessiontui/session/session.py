@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -106,10 +106,6 @@ class Session:
         finally:
             self._job = None
             self.conversation.emit(Activity(""))
-
-    def showing(self, activity: str) -> AbstractContextManager[object]:
-        """A job, unless one is running: for work that may go on beside it."""
-        return nullcontext() if self.is_busy else self.job(activity)
 
     async def until_idle(self) -> None:
         while self._job:

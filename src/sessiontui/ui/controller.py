@@ -202,7 +202,8 @@ class Controller:
         session, window = self.session, self.session.conversation.window
         try:
             # A model's download is a job, so that it shows its progress and Esc stops it.
-            with nullcontext() if session.wanted_gguf is None else session.showing("Starting the model"):
+            is_a_job = session.wanted_gguf is not None and not session.is_busy
+            with session.job("Starting the model") if is_a_job else nullcontext():
                 await session.connect()
         except NoCredentialsError:
             if self.app.screen is self.screen and not window.turn:

@@ -136,13 +136,18 @@ class Dashboard:
 
     def _work(self, width: int) -> list[Text]:
         activity = f"{plural(len(self.subagents), 'subagent')} at work" if self.subagents else self.activity
-        filled = round(_BAR * (self.done or 0))
-        bar = "" if self.done is None else f"{'▰' * filled}{'▱' * (_BAR - filled)} {self.done:.0%}  "
-        elapsed = time.monotonic() - self._busy_since
-        bar += f"{countdown(elapsed)}  " if elapsed >= _NOTICEABLE and self.done is None else ""
-        head = f"◌ {one_line(activity, max(10, width - 12 - len(bar)))}  {bar}"
+        progress = self._progress()
+        head = f"◌ {one_line(activity, max(10, width - 12 - len(progress)))}  {progress}"
         subagents = [Text(f"  └ {line}", MUTED) for line in self.subagents]
         return [Text.assemble((head, ACCENT), key_hints("esc stop")), *_some(subagents, width)]
+
+    def _progress(self) -> str:
+        """A bar where the end is known, else the time that it has taken."""
+        if self.done is not None:
+            filled = round(_BAR * self.done)
+            return f"{'▰' * filled}{'▱' * (_BAR - filled)} {self.done:.0%}  "
+        elapsed = time.monotonic() - self._busy_since
+        return f"{countdown(elapsed)}  " if elapsed >= _NOTICEABLE else ""
 
     def _cache_warning(self) -> list[Text]:
         keeper, conversation = self._session.keeper, self._session.conversation

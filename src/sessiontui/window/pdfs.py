@@ -4,6 +4,7 @@ import base64
 import io
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from sessiontui.errors import UserError
@@ -22,7 +23,7 @@ class Pdf:
     pages: list[str]
     is_encrypted: bool
 
-    @property
+    @cached_property
     def text(self) -> str:
         return "\n".join(f"[page {number}]\n{page}" for number, page in enumerate(self.pages, 1) if page.strip())
 

@@ -32,7 +32,6 @@ class McpCall(Tool):
 
     async def run(self, bench: Bench) -> Result:
         if not self.server.knows(self.tool):  # so its own name was not checked against the rules
-            await self.server.start_again_if_failed()
             await self.server.ready()
             if self.verdict(bench).is_firm:
                 raise UserError("The call was not made, as its server had to start first. Make it again.")

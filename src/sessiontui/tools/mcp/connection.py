@@ -78,6 +78,8 @@ class Connection:
             self.start()
 
     async def ready(self) -> "Client":
+        """A server that has stopped is started again first."""
+        await self.start_again_if_failed()
         with suppress(TimeoutError):
             await asyncio.wait_for(self.settled.wait(), _START_SECONDS + 5)
         if self._client is None:
@@ -85,8 +87,7 @@ class Connection:
         return self._client
 
     async def call(self, name: str, arguments: dict[str, Any]) -> "CallToolResult":
-        """A server that has stopped is started again first. No call is ever repeated."""
-        await self.start_again_if_failed()
+        """No call is ever repeated."""
         client = await self.ready()
         if not (tool := self._tools.get(name)):
             raise UserError(f"The MCP server {self.name} no longer has this tool.")

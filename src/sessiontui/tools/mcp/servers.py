@@ -1,7 +1,8 @@
 """All MCP servers of a run: which are started, and which of their tools a window is offered."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from sessiontui.config import Config, load_settings, save_settings
 from sessiontui.errors import UserError
@@ -62,16 +63,14 @@ class Servers:
 
     def choose(self, name: str, use: Use) -> None:
         """A choice for a server replaces those for its tools."""
-        self.choices = load_settings(choices_path(self._project), Choices)
-        others = {other: choice for other, choice in self.choices.use.items() if not other.startswith(f"{name}__")}
-        self.choices.use = others | {name: use}
-        save_settings(choices_path(self._project), self.choices)
+        with self._editing_choices() as choices:
+            others = {other: choice for other, choice in choices.use.items() if not other.startswith(f"{name}__")}
+            choices.use = others | {name: use}
 
     def note_call(self, tool: str) -> None:
         if tool not in self.choices.called:
-            self.choices = load_settings(choices_path(self._project), Choices)
-            self.choices.called.append(tool)
-            save_settings(choices_path(self._project), self.choices)
+            with self._editing_choices() as choices:
+                choices.called.append(tool)
 
     def schemas(self, present: list[Block]) -> list[Block]:
         """For the main window. A server that is down keeps those that are `present` there, and so the cache."""
@@ -99,6 +98,13 @@ class Servers:
             exception = "" if use == "off" else ", except for specialists"
             raise UserError(f"The user has switched {tool} off{exception}.")
         return server
+
+    @contextmanager
+    def _editing_choices(self) -> Iterator[Choices]:
+        """From the file as it is now, since another session may have changed it."""
+        self.choices = load_settings(path := choices_path(self._project), Choices)
+        yield self.choices
+        save_settings(path, self.choices)
 
     @property
     def _in_use(self) -> list[Connection]:
