@@ -3,8 +3,11 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 CYRILLIC = re.compile("[а-яё]")
@@ -86,6 +89,12 @@ def stem(word: str) -> str:
 def folded(text: str) -> str:
     """For comparing: letter case, ё and the ways of encoding an accent make no difference."""
     return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е")
+
+
+def matching(values: Iterable[T], query: str, text_of: Callable[[T], str]) -> list[T]:
+    """Those whose text holds every word of the query, in any order."""
+    words = folded(query).split()
+    return [value for value in values if not words or all(map(folded(text_of(value)).__contains__, words))]
 
 
 def outside_fences(markdown: str) -> str:

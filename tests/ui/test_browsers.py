@@ -4,6 +4,7 @@ from contextlib import nullcontext
 
 from sessiontui.commands.table import dispatch
 from sessiontui.memory.items import read_preferences
+from sessiontui.ui.widgets.readout import Readout
 from tests.support import call_tool, until
 from tests.ui.driver import running_app
 
@@ -88,3 +89,31 @@ async def test_quitting_with_unsaved_progress_offers_a_summary(project, clock):
         await ui.press("enter")
         await until(lambda: ui.app.return_code == 0)
     assert len(list(project.glob(".sessiontui/handoffs/*"))) == 1
+
+
+async def test_a_picker_finds_words_in_any_order(project, clock):
+    async with running_app(project, clock) as ui:
+        await ui.send("Fix the login test")
+        await ui.send("Rename the login page")
+        await ui.press("f4", *"TEST login")
+        assert [item.text for item in ui.app.screen.rows.values] == ["Fix the login test"]
+
+
+async def test_a_toast_shows_markup_and_control_codes_as_text(project, clock):
+    async with running_app(project, clock) as ui:
+        ui.app.chat.notify("a [/b] \x1bc")
+        await ui.sees("a [/b] \ufffdc")
+
+
+async def test_a_narrow_screen_never_paints_the_wide_layout(project, clock, monkeypatch):
+    laid_out = []
+
+    def on_resize(readout):
+        laid_out.append(readout.id)
+
+    monkeypatch.setattr(Readout, "on_resize", on_resize, raising=False)
+    async with running_app(project, clock) as ui:
+        await ui.press("ctrl+o")
+        await ui.sees("by size")
+    assert "bar" in laid_out
+    assert "panel" not in laid_out

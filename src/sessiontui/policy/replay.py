@@ -41,7 +41,6 @@ class Outcome:
     cost: float = 0
     requests: int = 0
     summaries: int = 0
-    trims: int = 0
 
 
 def steps_of(bills: list[Billed], turn_starts: set[str]) -> list[Step]:
@@ -119,8 +118,6 @@ class _Simulation:
             warm = self._cache.warm_tokens(self._now)
             self.outcome.cost += self.quoter.summary(window.total, warm, SUMMARY_TOKENS) or 0
             self.outcome.summaries += 1
-        else:
-            self.outcome.trims += 1
         output_before = window.categories()[ev.Category.TOOL_OUTPUT]
         self._play(plan.edit(_text(SUMMARY_TOKENS)))
         self._owed += round(self._reread * (output_before - window.categories()[ev.Category.TOOL_OUTPUT]))

@@ -25,15 +25,20 @@ async def say(session: Session, text: str) -> None:
     session.unsent.append(text := encodable(text).replace("\r\n", "\n"))
     session.conversation.emit(Changed())
     is_sent = False
+
+    def send(events: list[AnyEvent]) -> None:
+        nonlocal is_sent
+        session.conversation.record(*events)
+        session.unsent.remove(text)
+        is_sent = True
+
     try:
         if len(text) > MAX_MESSAGE_CHARACTERS:
             raise UserError("A message can hold 10 million characters. Save this one as a file.")
         await session.until_it_can_listen()
         events = await _message(session.conversation, text) if session.is_turn_running else None
         if events and session.is_turn_running:
-            session.conversation.record(*events)
-            session.unsent.remove(text)
-            is_sent = True
+            send(events)
             return
         with session.job("Connecting"):
             session.services.reload_config()
@@ -43,9 +48,7 @@ async def say(session: Session, text: str) -> None:
             await prepare_cold_send(session)
             await revalidate(session.conversation)
             update_notes(session.conversation, text)
-            session.conversation.record(*(events or await _message(session.conversation, text)))
-            session.unsent.remove(text)
-            is_sent = True
+            send(events or await _message(session.conversation, text))
             await _turn(session)
     finally:
         if not is_sent:

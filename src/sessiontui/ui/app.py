@@ -16,6 +16,7 @@ from sessiontui.ui.screens.chat import ChatScreen
 from sessiontui.ui.themed_app import ThemedApp
 from sessiontui.ui.widgets.prompt import Prompt
 from sessiontui.ui.widgets.transcript import Transcript
+from sessiontui.ui.width import width_class
 
 if TYPE_CHECKING:
     from sessiontui.agent.frontend import Frontend
@@ -33,7 +34,7 @@ class ChatApp(ThemedApp):
         self._typed_early = [first_command] if first_command else []
 
     def get_default_screen(self) -> ChatScreen:
-        self.chat = ChatScreen()
+        self.chat = ChatScreen(width_class(self))
         return self.chat
 
     async def on_event(self, event: events.Event) -> None:
@@ -47,7 +48,7 @@ class ChatApp(ThemedApp):
         self.chat.set_focus(self.chat.prompt)
         for event in early:
             await self.on_event(event)
-        self.run_worker(self._load())
+        self.call_after_refresh(self.run_worker, self._load)  # its thread would hold up the echo of those keys
 
     async def on_unmount(self) -> None:
         if self.controller:

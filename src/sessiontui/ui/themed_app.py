@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import textual.screen
 from textual.app import App
@@ -13,6 +14,7 @@ from sessiontui.errors import UserError
 from sessiontui.text import printable
 from sessiontui.ui import palette
 from sessiontui.ui.themes import DEFAULT_THEME, Theme, load_theme, own_theme_path, own_themes_dir, shipped_theme
+from sessiontui.ui.width import BREAKPOINTS
 
 _PROBLEM_SECONDS = 15
 # After a paint Textual holds the next one back for up to two periods, and with it the echo of a key.
@@ -23,7 +25,7 @@ class ThemedApp(App[str]):
     """Its result is an error message, if it ends with one."""
 
     CSS_PATH = "app.tcss"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = BREAKPOINTS
     TITLE = "sessiontui"
 
     def __init__(self) -> None:
@@ -44,6 +46,11 @@ class ThemedApp(App[str]):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return super().get_line_filters() if self.no_color else ()  # themes have no ANSI colours to convert
 
+    def notify(self, message: str, **options: Any) -> None:
+        """Every toast passes through here, and its text stays text."""
+        options["markup"] = False
+        super().notify(printable(message), **options)
+
     def each_second(self) -> None:
         # Three `stat` calls on a timer that runs anyway cost less than a watcher's thread.
         if any(_stamp(path) != stamp for path, stamp in self._stamps.items()):
@@ -59,7 +66,7 @@ class ThemedApp(App[str]):
         if known and known != self.problems:
             self.clear_notifications()
         for problem in self.problems if known != self.problems else ():
-            self.notify(printable(problem), severity="error", timeout=_PROBLEM_SECONDS, markup=False)
+            self.notify(problem, severity="error", timeout=_PROBLEM_SECONDS)
 
     def read_config(self) -> Config:
         return load_settings(config_path(), Config)

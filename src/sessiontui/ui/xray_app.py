@@ -51,5 +51,5 @@ class XrayApp(ThemedApp):
             try:
                 self.report = await asyncio.to_thread(self._read)
             except UserError as error:
-                self.notify(str(error), severity="error", markup=False)
+                self.notify(str(error), severity="error")
             page.reload()

@@ -10,12 +10,16 @@ from textual.screen import ModalScreen
 
 from sessiontui.text import printable
 from sessiontui.ui.widgets.readout import Readout, key_hints
+from sessiontui.ui.width import width_class
 
 T = TypeVar("T")
 
 
 class Overlay(ModalScreen[T | None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", priority=True)]
+
+    def on_compose(self) -> None:
+        self.add_class(width_class(self.app))
 
     def action_cancel(self) -> None:
         self.dismiss(None)

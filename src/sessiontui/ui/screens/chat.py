@@ -28,8 +28,8 @@ class ChatScreen(Still, Screen[None]):
     class StopWanted(Message):
         may_mean_quit: bool = False
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, classes: str) -> None:
+        super().__init__(classes=classes)
         self.transcript = Transcript()
         self.prompt = Prompt(Completions())
         self.header = Readout(id="header")

@@ -51,7 +51,7 @@ class EditingPage(Answering[T]):
         try:
             self.editor.text = edit_externally(self.app, self.editor.text)
         except UserError as error:
-            self.notify(str(error), severity="error", markup=False)
+            self.notify(str(error), severity="error")
 
 
 class DraftPage(EditingPage[tuple[str, str]]):

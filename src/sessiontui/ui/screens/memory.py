@@ -12,7 +12,7 @@ from sessiontui.agent.frontend import Draft
 from sessiontui.commands.memory import NOTHING_YET
 from sessiontui.errors import UserError
 from sessiontui.session.memories import Listed, accept_memory, delete_memory, list_memories
-from sessiontui.text import one_line, printable
+from sessiontui.text import one_line
 from sessiontui.ui.entries import Plain, chunks
 from sessiontui.ui.palette import GOOD, MUTED, WARNING
 from sessiontui.ui.screens.base import Page, keys, title
@@ -63,10 +63,10 @@ class MemoryPage(Page[None]):
     async def _carry_out(self, action: Callable[[], Awaitable[str]] | None = None) -> None:
         try:
             if action and (said := await action()):
-                self.notify(printable(said), markup=False)
+                self.notify(said)
             self._rows.show(list_memories(self._conversation), self._rows.index)
         except UserError as error:
-            self.notify(printable(str(error)), severity="error", markup=False)
+            self.notify(str(error), severity="error")
 
     def _draw(self, item: Listed, width: int) -> Text:
         state = (f"{item.state:11}", _STYLES.get(item.state, WARNING))

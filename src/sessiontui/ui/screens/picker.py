@@ -12,7 +12,6 @@ from textual.containers import Container
 from textual.widgets import Input
 
 from sessiontui.errors import UserError
-from sessiontui.text import printable
 from sessiontui.ui.entries import Plain
 from sessiontui.ui.palette import MUTED
 from sessiontui.ui.screens.base import Page, keys, title
@@ -104,7 +103,7 @@ class PickerPage(Page[tuple[str, T]]):
         try:
             await change(value)
         except UserError as error:
-            self.notify(printable(str(error)), severity="error", markup=False)
+            self.notify(str(error), severity="error")
         self._update()
 
     def _update(self) -> None:

@@ -138,7 +138,7 @@ class PinsPage(Page[None]):
             update_pins(conversation)
             _, self._unaccepted = read_project_pins(conversation.services.project)
         except UserError as error:
-            self.notify(str(error), severity="error", markup=False)
+            self.notify(str(error), severity="error")
         pins = [*conversation.pins, *self._unaccepted]
         self._rows.show(pins, pins.index(pin) if pin in pins else self._rows.index)
 

@@ -13,7 +13,7 @@ from textual.widgets import Input
 from sessiontui.errors import UserError
 from sessiontui.handoff import library
 from sessiontui.handoff.library import Summary
-from sessiontui.text import plural, printable
+from sessiontui.text import plural
 from sessiontui.ui.entries import Diff, Plain, Prose, chunks
 from sessiontui.ui.external_editor import open_in_editor
 from sessiontui.ui.keys import way_to
@@ -88,7 +88,7 @@ class SummariesPage(PickerPage[Summary]):
         if summary and summary == doomed:
             self._attempt(summary.path.unlink)
         elif summary:
-            self.notify(printable(f"^r again deletes {summary.path.name} for good."), severity="warning", markup=False)
+            self.notify(f"^r again deletes {summary.path.name} for good.", severity="warning")
 
     def action_switch_scope(self) -> None:
         self._shows_all = not self._shows_all
@@ -102,7 +102,7 @@ class SummariesPage(PickerPage[Summary]):
             projects = self._all_projects() if self._shows_all else [self._project]
             self._saved = library.newest_first([found for project in projects for found in library.summaries(project)])
         except (UserError, OSError) as error:
-            self.notify(printable(str(error)), severity="error", markup=False)
+            self.notify(str(error), severity="error")
         current = self.rows.current
         self.search_again()
         paths = [summary.path for summary in self.rows.values]

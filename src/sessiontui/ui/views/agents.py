@@ -6,7 +6,7 @@ from sessiontui.agent.delegation import outcome
 from sessiontui.commands import agents
 from sessiontui.journal.events import Category, Delegated
 from sessiontui.session.mcp_listing import NO_SERVERS, McpRow, mcp_rows
-from sessiontui.text import short_count
+from sessiontui.text import matching, short_count
 from sessiontui.ui.entries import ItemEntry, Plain, Prose
 from sessiontui.ui.feed import Feed
 from sessiontui.ui.palette import MUTED
@@ -34,7 +34,7 @@ async def browse_subagents(ui: "Controller") -> str:
 
     listing: Listing[Delegated] = Listing(
         "Subagents",
-        lambda query: [run for run in reversed(runs) if query.casefold() in f"{run.specialist} {run.label}".casefold()],
+        lambda query: matching(reversed(runs), query, lambda run: f"{run.specialist} {run.label}"),
         lambda run: (f"{short_count(run.kept_out):>6} {run.specialist}", run.label),
         preview,
         "",
@@ -56,7 +56,7 @@ async def browse_servers(ui: "Controller") -> str:
 
     listing: Listing[McpRow] = Listing(
         "MCP servers and tools, with the tokens of their schemas",
-        lambda query: [row for row in mcp_rows(session.conversation) if query.casefold() in row.name.casefold()],
+        lambda query: matching(mcp_rows(session.conversation), query, lambda row: row.name),
         lambda row: (row.figures, row.name_in_list),
         lambda row: [Plain(row.name, MUTED), Prose(row.detail, is_spaced=True)],
         NO_SERVERS,

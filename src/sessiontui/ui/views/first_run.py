@@ -13,7 +13,7 @@ from sessiontui.provider.errors import HOW_TO_CONNECT, NoCredentialsError
 from sessiontui.provider.local import USUAL_ADDRESSES, LocalServer, find_servers
 from sessiontui.session.claude_sessions import ForeignSession, claude_code_sessions
 from sessiontui.session.xray import Xray
-from sessiontui.text import short_count
+from sessiontui.text import matching, short_count
 from sessiontui.ui.entries import Plain
 from sessiontui.ui.meter import Reading
 from sessiontui.ui.palette import MUTED
@@ -129,7 +129,7 @@ async def _xray(ui: "Controller") -> str:
 
     listing: Listing[ForeignSession] = Listing(
         "Your latest Claude Code sessions",
-        lambda query: [one for one in found if query.casefold() in f"{one.title} {one.path}".casefold()],
+        lambda query: matching(found, query, lambda one: f"{one.title} {one.path}"),
         lambda one: (f"{datetime.fromtimestamp(one.updated):%Y-%m-%d %H:%M}", one.title.partition(": ")[2]),
         lambda one: [Plain(one.title), Plain(str(one.path), MUTED, is_spaced=True)],
         "",

@@ -11,7 +11,7 @@ from sessiontui.journal.search import Hit, excerpt
 from sessiontui.journal.store import SessionInfo
 from sessiontui.session import history
 from sessiontui.session.claude_sessions import ForeignSession, claude_code_sessions
-from sessiontui.text import one_line
+from sessiontui.text import matching, one_line
 from sessiontui.tools import recall as recalling
 from sessiontui.ui.entries import Plain, chunks
 from sessiontui.ui.palette import MUTED
@@ -60,7 +60,7 @@ async def resume(ui: "Controller") -> str:
 
     listing: Listing[SessionInfo | ForeignSession] = Listing(
         "Sessions",
-        lambda query: [info for info in found if query.casefold() in info.title.casefold()],
+        lambda query: matching(found, query, lambda info: info.title),
         lambda info: (
             f"{datetime.fromtimestamp(info.updated):%Y-%m-%d %H:%M}",
             info.title or "(no messages)",
@@ -104,7 +104,7 @@ async def wrong_turn(ui: "Controller") -> str:
     numbers = {item: n for n, item in enumerate(history.messages(ui.session.conversation.window), 1)}
     listing: Listing[Item] = Listing(
         "Wrong turn: go back to before a message, or restart with the whole task",
-        lambda query: [item for item in reversed(numbers) if query.casefold() in item.text.casefold()],
+        lambda query: matching(reversed(numbers), query, lambda item: item.text),
         lambda item: (f"{numbers[item]:3}", item.label),
         lambda item: chunks(item.text),
         "There are no messages yet.",

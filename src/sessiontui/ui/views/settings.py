@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from sessiontui.commands.settings import pick, set_option, shown
 from sessiontui.config import Config, config_path, single_settings
 from sessiontui.files import from_home
+from sessiontui.text import matching
 from sessiontui.ui.entries import Plain
 from sessiontui.ui.palette import MUTED
 from sessiontui.ui.screens.entry import EntryDialog
@@ -41,7 +42,7 @@ async def browse(ui: "Controller") -> str:
 
     listing: Listing[str] = Listing(
         "Settings",
-        lambda query: [name for name in settings if query.casefold() in f"{name} {settings[name][0]}".casefold()],
+        lambda query: matching(settings, query, lambda name: f"{name} {settings[name][0]}"),
         lambda name: (f"{name:17}", shown(services.config, name)),
         preview,
         "",
