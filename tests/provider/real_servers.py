@@ -22,21 +22,21 @@ needs_local_extra = pytest.mark.skipif(not find_spec("xllamacpp"), reason="the l
 
 
 @contextmanager
-def llama_server(home, *models):
+def llama_server(home, *models, more=()):
     """`models` are the arguments that say what to serve."""
     program, port = _installed("llama/bin/llama-server"), free_port()
     models = models or ("--model", GGUF, "--alias", "local", "--chat-template-file", INSTALLED / "tools.jinja")
     command = [program, *models, "--host", "127.0.0.1", "--port", port, "--ctx-size", WINDOW, "--parallel", 1]
-    command += ["--offline", "--jinja", "--reasoning", "off", "--threads", 1, "--seed", 1, "--n-predict", 150]
+    command += ["--offline", "--jinja", "--reasoning", "off", "--threads", 1, "--seed", 1, "--n-predict", 150, *more]
     with _serving(command, {"HOME": str(home)}, f"http://127.0.0.1:{port}", "/health") as url:
         yield url
 
 
 @contextmanager
-def ollama(home):
+def ollama(home, more_recipe=""):
     program, host = _installed("ollama/bin/ollama"), f"127.0.0.1:{free_port()}"
     environment = {"HOME": str(home), "OLLAMA_HOST": host, "OLLAMA_CONTEXT_LENGTH": str(WINDOW), "OLLAMA_NO_CLOUD": "1"}
-    (recipe := home / "Modelfile").write_text(f"FROM {GGUF}\nPARAMETER seed 1\nPARAMETER num_thread 1\n")
+    (recipe := home / "Modelfile").write_text(f"FROM {GGUF}\nPARAMETER seed 1\nPARAMETER num_thread 1\n{more_recipe}")
     with _serving([program, "serve"], environment, f"http://{host}", "/api/ps") as url:
         command = [program, "create", "tiny", "-f", recipe]
         subprocess.run(command, env=environment, check=True, capture_output=True, timeout=PATIENCE)

@@ -188,3 +188,17 @@ def test_an_address_is_read_as_people_write_it():
     for text in ("ftp://host", "http://", "localhost:port", "my server"):
         with pytest.raises(ApiError, match="not a server's address"):
             server_url(text)
+
+
+async def test_a_local_model_has_room_to_think_before_its_summary(start, stub, project, monkeypatch):
+    def after_long_thought(call):
+        events = reply_events("# Greetings")
+        if call.body["max_tokens"] < 1500:
+            events[-2]["delta"]["stop_reason"] = "max_tokens"
+        return sse(events)
+
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", as_llama_server(stub).url)
+    stub.routes["/v1/messages"] = after_long_thought
+    session = await start()
+    await dispatch(session, "Hi")
+    assert "greetings.md" in await dispatch(session, "/handoff")

@@ -75,7 +75,9 @@ def _pieces(conversation: Conversation, items: list[Item], tokens: int) -> Itera
 
 
 async def _write(conversation: Conversation, request: Request, tokens: int) -> str:
-    room = tokens * 2 + (0 if conversation.window.model.thinking == "none" else _THINKING_ROOM)
+    model = conversation.window.model
+    may_think = model.thinking != "none" or model.local  # a local one does so unasked
+    room = tokens * 2 + (_THINKING_ROOM if may_think else 0)
     reply = await Exchange(conversation, request | {"max_tokens": min(request["max_tokens"], room)}, "summary").run()
     if reply.stop_reason != "end_turn":
         raise SummaryError(_FAULTS.get(reply.stop_reason or "", f"the model stopped with {reply.stop_reason}"))
