@@ -171,7 +171,9 @@ def _doctor(arguments: argparse.Namespace) -> int:
     from sessiontui.session.doctor import as_text, examine
     from sessiontui.ui.checks import CHECKS
 
-    checks = asyncio.run(examine(Path.cwd(), CHECKS))
+    if arguments.local is not None:
+        raise UserError("doctor does not start a model. To try one: sessiontui --local GGUF -p Hello")
+    checks = asyncio.run(examine(Path.cwd(), CHECKS, arguments.model))
     _print(list(map(asdict, checks)) if arguments.json else as_text(checks))
     return int(any(check.status == "failed" for check in checks))
 

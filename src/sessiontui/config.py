@@ -49,6 +49,7 @@ class McpServer(Settings):
     env: dict[str, str] = {}
     url: str = ""
     headers: dict[str, str] = {}
+    cwd: str = ""  # from the project's root
     timeout: Annotated[float, Meta(gt=0)] = 120  # seconds for one call
 
 

@@ -39,7 +39,8 @@ class Headless:
 
     async def ask(self, question: Question) -> str | None:
         if question.with_yes and not self.yes:
-            self._remark(" ".join(filter(None, (question.title, question.detail, "--yes would go ahead."))))
+            title = question.title if question.title.endswith("?") else f"{question.title}."
+            self._remark(" ".join(filter(None, (title, question.detail, "--yes would go ahead."))))
         return (question.with_yes if self.yes else None) or question.unattended
 
     async def edit(self, draft: Draft) -> tuple[str, str] | None:

@@ -196,3 +196,40 @@ async def test_a_failed_briefing_is_named_and_the_message_goes(start, api, user)
     configure('briefing = "no-such-calendar"')
     await dispatch(await start(coordinator=True), "Morning.")
     assert "briefing command failed" in user.notices and last_text(api.last) == "Morning."
+
+
+async def test_an_approval_holds_up_only_those_that_need_it_and_a_grant_answers_for_all(session, api, user, project):
+    define("writer.toml", 'tools = ["write"]')
+    has_read_on = threading.Event()
+
+    def working(body):
+        if "Look" not in sent_text(body):
+            return calling(tool_use("write", path=f"{last_text(body)[-1]}.txt", content="x"))(body)
+        if len(blocks(body, "tool_result")) < 3:
+            return Reply(tool_use("read", path="."), delay=0.02)
+        has_read_on.set()
+        return "Read."
+
+    async def grant_once_the_reader_is_done(question):
+        user.questions.append(question)
+        await until(has_read_on.is_set)
+        return "session"
+
+    user.ask = grant_once_the_reader_is_done
+    writers = (tool_use("delegate", task=f"Write {n}", specialist="writer") for n in range(2))
+    delegating(api, working, *writers, tool_use("delegate", task="Look"))
+    await dispatch(session, "go")
+    assert len(user.questions) == 1 and len(list(project.glob("?.txt"))) == 2
+
+
+async def test_a_first_coordinator_with_a_pin_still_starts_from_the_handoff(start, api):
+    session = await start()
+    for text in ("/pin Of the task", "Plan the launch.", "/handoff"):
+        await dispatch(session, text)
+    define("lookup.toml", 'description = "Knows the wiki"')
+    await dispatch(await start(coordinator=True), "/pin Of the day")
+    await dispatch(session := await start(coordinator=True), "Morning.")
+    assert all(part in sent_text(api.last) for part in ("<handoff path", "Of the task", "Of the day", "Knows the wiki"))
+    await dispatch(session, "/new")
+    await dispatch(session, "Afresh.")
+    assert "<handoff path" not in sent_text(api.last)

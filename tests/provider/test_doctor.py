@@ -2,6 +2,7 @@ import pytest
 
 from sessiontui.config import data_dir
 from sessiontui.session.doctor import CHECKS, Check, as_text, examine
+from tests.agent.subagents import define
 from tests.provider.stub import Answer
 from tests.support import configure
 
@@ -73,3 +74,10 @@ async def test_the_model_is_checked_with_the_server(project, api, settings, stat
 def test_the_text_is_in_columns():
     checks = [Check("git", "ok", "2.50"), Check("Server", "warning", "Slow.")]
     assert as_text(checks) == "ok       git     2.50\nwarning  Server  Slow."
+
+
+async def test_the_named_model_and_what_specialists_name_are_checked(project):
+    define("odd.toml", 'model = "sonet"\ntools = ["mcp__nope"]')
+    found = {check.name: check.detail for check in await examine(project, model="nosuch")}
+    assert "no model nosuch" in found["Model"] and "no model sonet" in found["Specialists"]
+    assert "names mcp__nope" in found["MCP"]

@@ -1,13 +1,18 @@
 """Local servers, as stand-ins. tests/ui/test_real_model.py has the real llama-server and Ollama."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from sessiontui.commands.table import dispatch
+from sessiontui.errors import UserError
 from sessiontui.journal.events import Model
 from sessiontui.provider import keys
+from sessiontui.provider.connection import Connection
 from sessiontui.provider.errors import ApiError, TooLongError
 from sessiontui.provider.local import LocalServer, find_servers, server_url
 from tests.provider.stub import GREETING, Answer, ask, reply_events, sse
+from tests.support import sent_text
 
 CLAUDE = "claude-sonnet-5-6"
 
@@ -202,3 +207,21 @@ async def test_a_local_model_has_room_to_think_before_its_summary(start, stub, p
     session = await start()
     await dispatch(session, "Hi")
     assert "greetings.md" in await dispatch(session, "/handoff")
+
+
+async def test_a_local_sessions_history_goes_to_a_cloud_only_by_choice(start, stub, api, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", as_llama_server(stub).url)
+    session = await start()
+    for message in ("private", "more"):
+        await dispatch(session, message)
+    cloud = Mock(side_effect=Connection.count_tokens)
+    monkeypatch.setattr(Connection, "count_tokens", lambda *arguments: cloud(*arguments))
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
+    session = await start(latest=True)
+    await dispatch(session, "/rewind 2")
+    with pytest.raises(UserError, match="ran on the local model tiny"):
+        await dispatch(session, "more")
+    assert not cloud.called and not api.requests
+    await dispatch(session, f"/model {CLAUDE}")
+    await dispatch(session, "more")
+    assert "private" in sent_text(api.last)

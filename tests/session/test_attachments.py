@@ -7,6 +7,8 @@ from PIL import Image
 
 from sessiontui.commands.table import dispatch
 from sessiontui.errors import UserError
+from tests.fake_api import Failure
+from tests.session.pdfs import write_pdf
 from tests.support import blocks, call_tool, last_text, prose, sent_text
 
 
@@ -68,3 +70,27 @@ async def test_a_16_bit_image_keeps_its_greys(session, api, project):
     await dispatch(session, "see scan.png")
     sent = Image.open(io.BytesIO(base64.b64decode(blocks(api.last, "image")[0]["source"]["data"])))
     assert sent.convert("L").getpixel((0, 0)) == 128
+
+
+@pytest.mark.parametrize(
+    ("name", "pasted"),
+    [
+        ("Shot at 9.41\u202fAM.png", "{}/Shot\\ at\\ 9.41\u202fAM.png"),
+        ("Q&A, (1).png", r"{}/Q\&A\,\ \(1\).png"),
+        ("Bob's shot.png", r"'{}/Bob'\''s shot.png'"),
+        ("c d.png", "file://{}/c%20d.png"),
+        ("c d e.PNG", "{}/c d e.PNG"),
+    ],
+)
+async def test_a_dropped_path_is_read_as_terminals_paste_it(session, api, project, name, pasted):
+    Image.new("RGB", (30, 30)).save(project / name)
+    await dispatch(session, f"/attach {pasted.format(project)}")
+    await dispatch(session, f"It's in {pasted.format(project)} isn't it?")
+    assert len(blocks(api.last, "image")) == 2
+
+
+async def test_pdfs_that_are_too_many_bytes_give_way(session, api, project):
+    write_pdf(project / "big.pdf", ["zanzibar"])
+    api.script(Failure(413))
+    await dispatch(session, "Read @big.pdf")
+    assert not blocks(api.last, "document") and "[elided: big.pdf" in sent_text(api.last)

@@ -12,6 +12,11 @@ import PIL.Image
 if sys.argv[1:] and not os.path.exists(sys.argv[1]):
     sys.exit("database is down")
 TOOLS = {"echo": {}, "shot": {}, "block": {}, "files.delete": {}, "list_calls": {"StartTime<": {"type": "string"}}}
+ODD = [
+    {"name": "mistyped", "inputSchema": {"type": "object"}, "outputSchema": {"type": "object", "required": ["a"]}},
+    {"name": "either", "inputSchema": {"type": "object", "anyOf": [{"properties": {name: {}}} for name in "ab"]}},
+    {"name": "crash", "inputSchema": {"type": "object"}},
+]
 for line in sys.stdin:
     m = json.loads(line)
     if "id" not in m:
@@ -29,11 +34,14 @@ for line in sys.stdin:
         out = {
             "result": {
                 "tools": [{"name": n, "inputSchema": {"type": "object", "properties": p}} for n, p in TOOLS.items()]
+                + ODD
             }
         }
     elif m["method"] == "tools/call":
         name = m["params"]["name"]
         out = {"result": {"content": [{"type": "text", "text": f"ran {name} {m['params'].get('arguments') or {}}"}]}}
+        if name == "crash":
+            sys.exit("Error: database is locked\n    at main (index.js:1)\nNode.js v20")
         if name == "block":
             time.sleep(30)
         if name == "shot":

@@ -10,9 +10,11 @@ from pathlib import Path
 import pytest
 
 from sessiontui.commands.table import dispatch
+from sessiontui.headless import run_headless
+from sessiontui.session.session import Launch
 from tests.agent.subagents import calling, define, delegating, subagent_requests
 from tests.fake_api import tool_use
-from tests.support import blocks, call_tool, configure
+from tests.support import blocks, call_tool, configure, sent_text
 from tests.tools.mcp_kit import offered
 
 RAW = str(Path(__file__).with_name("plain_mcp_server.py"))
@@ -187,3 +189,51 @@ async def test_two_subagents_restart_one_server_together(start, api):
     await dispatch(session, "go")
     results = [result["content"] for r in subagent_requests(api) for result in blocks(r.body, "tool_result")]
     assert results == ["ran echo {}"] * 2 and session.services.mcp.starting == []
+
+
+@pytest.mark.parametrize("ending", ["}", ",}"], ids=["whole", "trailing comma"])
+async def test_credentials_in_mcp_json_are_masked_before_any_server_starts(start, api, project, ending):
+    servers = {
+        "db": {"args": ["postgresql://app:hidden-1@db/shop", "--api-key", "hidden-2", "--no-auth", "server.js"]},
+        "docker": {"args": ["-e", "GITHUB_TOKEN=hidden-3", "--token=hidden-4", "Authorization: Bearer hidden-5"]},
+        "off": {"disabled": True, "env": {"SECRET": "hidden-6", "API_KEY": "${FROM_OUTSIDE}"}},
+        "web": {"url": "https://example.test/mcp?api_key=hidden-7&v=2", "headers": {"X-Api-Key": "hidden-8"}},
+    }
+    (project / ".mcp.json").write_text(json.dumps({"mcpServers": servers})[:-1] + ending)
+    session = await start()
+    await dispatch(session, "/attach .mcp.json")
+    await dispatch(session, "What is wrong with it?")
+    assert "hidden" not in sent_text(api.last)
+    assert all(kept in sent_text(api.last) for kept in ("server.js", "${FROM_OUTSIDE}", "@db/shop", "&v=2"))
+
+
+@pytest.mark.parametrize(("text", "cause"), [('{"mcpServers": {},}', "line 1"), ('{"servers": {}}', '"mcpServers"')])
+async def test_a_broken_mcp_json_is_named(start, user, project, text, cause):
+    (project / ".mcp.json").write_text(text)
+    await dispatch(session := await start(), "hi")
+    assert cause in user.notices and cause in await dispatch(session, "/mcp")
+
+
+async def test_cwd_and_an_empty_variable_are_honoured(start, project, monkeypatch):
+    monkeypatch.setenv("EMPTY", "")
+    (project / "server/here").mkdir(parents=True)
+    raw(args=["here${EMPTY}"], more="cwd = 'server'")
+    assert "running" in await dispatch(await start(), "/mcp")
+
+
+async def test_odd_schemas_and_a_crash_are_each_told_apart(start, api):
+    raw()
+    session = await start(allow=["mcp__kit"])
+    assert "result is unusable" in (await call_tool(session, api, "mcp__kit__mistyped"))["content"]
+    assert session.services.mcp.connections[0].state == "running"
+    assert list(next(t for t in api.last["tools"] if "either" in t["name"])["input_schema"]["properties"]) == ["a", "b"]
+    assert "(Error: database is locked)" in (await call_tool(session, api, "mcp__kit__crash"))["content"]
+
+
+async def test_without_a_screen_new_tools_are_named_and_yes_takes_them(project, api, clock, capsys):
+    await run_headless(Launch(), "hi", yes=False, as_json=False, clock=clock)
+    raw()
+    await run_headless(Launch(latest=True), "hi", yes=False, as_json=False, clock=clock)
+    assert "tools have changed" in capsys.readouterr().err and not offered(api.last)
+    await run_headless(Launch(latest=True), "hi", yes=True, as_json=False, clock=clock)
+    assert offered(api.last)

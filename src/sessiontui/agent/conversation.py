@@ -1,5 +1,6 @@
 """One session's journal, with everything that is folded from it."""
 
+from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +71,10 @@ class Conversation:
         if text not in self._warnings:
             self._warnings.add(text)
             self.emit(Notice(text, "warning"))
+
+    def users_attention(self) -> AbstractAsyncContextManager[None]:
+        """Held from deciding to ask until the answer, since subagents ask one at a time."""
+        return nullcontext()
 
     def grant(self, rule: str) -> None:
         self.record(ev.GrantsSet([*self.state.grants, rule]))

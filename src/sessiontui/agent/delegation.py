@@ -37,18 +37,13 @@ class Delegation:
         model = await find_model(parent.services, specialist.model, model) if specialist.model else model
         relay = Relay(parent, name, task, self._asking, self._show_progress)
         subagent, text = Subagent(parent, name, specialist, task, relay), ""
-
-        async def check_spending() -> None:
-            async with relay.paused():
-                await self._limit.check()
-
         run = Delegated(subagent.info.id, call_id, name, subagent.info.title)
         parent.record(run)
         self._running.append(subagent)
         self._show_progress()
         try:
             async with self._slots:
-                report = parent.services.secrets.mask(await subagent.run(model, check_spending))
+                report = parent.services.secrets.mask(await subagent.run(model, self._limit))
             report = parent.clip(report, specialist.report_tokens)
             text = report if subagent.ending == "done" else f"{report}\n[The subagent {subagent.ending}.]"
         finally:

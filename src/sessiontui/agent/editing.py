@@ -41,7 +41,7 @@ async def reanchor(conversation: Conversation) -> None:
     items = [*window.prefix, *window.items]
     needs_probe = not window.unanswered  # a request may not end with the assistant
     request = build_request(window, None, _PROBE if needs_probe else "")
-    counted = await conversation.services.provider.count_tokens(request)
+    counted = await conversation.services.provider.count_tokens(request, only_locally=window.model.local)
     if counted and [*window.prefix, *window.items] == items and not window.in_flight:
         conversation.record(Counted(counted - _PROBE_TOKENS if needs_probe else counted))
 

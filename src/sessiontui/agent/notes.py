@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.remembering import update_memory
-from sessiontui.agent.specialists import DEFAULT, specialists
+from sessiontui.agent.specialists import BUILT_IN, specialists
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Category, Noted
 from sessiontui.memory.pin_notes import pin_update
@@ -48,7 +48,7 @@ def _specialist_notes(conversation: Conversation) -> list[Noted]:
     if not window.offers("delegate"):
         return []
     found = specialists(conversation.services.project, conversation.warn_once)
-    if list(found) == [DEFAULT] and not window.latest_note(_SPECIALISTS_TOPIC):
+    if found == BUILT_IN and not window.latest_note(_SPECIALISTS_TOPIC):
         return []
     lines = bullets(f"{name} ({', '.join(one.tools) or 'no tools'}): {one.description}" for name, one in found.items())
     text = f"The specialists that delegate can name. This replaces any earlier list:\n{lines}"

@@ -32,10 +32,8 @@ class Relay(Unattended):
 
     async def ask(self, question: Question) -> str | None:
         detail = f"{question.detail}\nIts task: {self._task}"
-        self.emit(Activity("Waiting for your answer"))
-        async with self.paused():
-            ask = self._parent.services.frontend.ask
-            return await ask(replace(question, title=f"{self._name}: {question.title}", detail=detail))
+        ask = self._parent.services.frontend.ask
+        return await ask(replace(question, title=f"{self._name}: {question.title}", detail=detail))
 
     @asynccontextmanager
     async def paused(self) -> AsyncIterator[None]:
@@ -44,6 +42,7 @@ class Relay(Unattended):
         left = due - clock() if deadline and not deadline.expired() and (due := deadline.when()) else None
         if deadline and left is not None:
             deadline.reschedule(None)
+        self.emit(Activity("Waiting for your answer"))
         async with self._asking:
             yield
         if deadline and left is not None:

@@ -66,6 +66,7 @@ class Services:
 
     def learn_secrets(self) -> None:
         self.secrets.learn(self.project.secret_files())
+        self.mcp.learn_secrets(self.config)
 
     def reload_config(self) -> None:
         self.config = checked(effective_config(self.project))

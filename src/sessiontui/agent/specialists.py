@@ -31,12 +31,12 @@ class Specialist(Settings):
     report_tokens: Annotated[int, Meta(ge=100)] = 500
 
 
-_LOOKUP = Specialist("the default, for a narrow look-up", effort="low")
+BUILT_IN = {DEFAULT: Specialist("the default, for a narrow look-up", effort="low")}
 
 
 def specialists(project: Project, warn: Callable[[str], None]) -> dict[str, Specialist]:
     """By name. A project's file counts once accepted, and then overrides the user's own."""
-    found, accepted = {DEFAULT: _LOOKUP}, load_trust(project).accepted
+    found, accepted = dict(BUILT_IN), load_trust(project).accepted
     own = _files(config_dir() / FOLDER)
     for path in (*own, *(project_files(project) if accepted else [])):
         try:

@@ -40,17 +40,26 @@ class TurnLimit:
         self._start = self._approved = conversation.state.spent
         self._is_declined = False  # subagents share the limit, and the user is asked once
 
-    async def check(self) -> None:
-        conversation = self._conversation
-        check_caps(conversation)
-        spent, limit = conversation.state.spent, conversation.services.config.turn_limit_usd
-        if spent - self._approved > limit:
-            title = f"This turn has cost {dollars(spent - self._start)}"
-            question = Question(title, {"on": f"Go on for another {dollars(limit)}", "stop": "Stop here"})
-            if self._is_declined or await conversation.services.frontend.ask(question) != "on":
-                self._is_declined = True
-                raise UserError(f"{title}, so it was stopped. The limit is turn_limit_usd.")
-            self._approved = spent
+    async def check(self, asker: Conversation) -> None:
+        """`asker` is the turn's own conversation, or one of its subagents."""
+        check_caps(self._conversation)
+        if self._is_passed:
+            async with asker.users_attention():
+                if self._is_passed:  # the user may have answered another subagent meanwhile
+                    await self._ask()
+
+    @property
+    def _is_passed(self) -> bool:
+        return self._conversation.state.spent - self._approved > self._conversation.services.config.turn_limit_usd
+
+    async def _ask(self) -> None:
+        services, spent = self._conversation.services, self._conversation.state.spent
+        title = f"This turn has cost {dollars(spent - self._start)}"
+        options = {"on": f"Go on for another {dollars(services.config.turn_limit_usd)}", "stop": "Stop here"}
+        if self._is_declined or await services.frontend.ask(Question(title, options)) != "on":
+            self._is_declined = True
+            raise UserError(f"{title}, so it was stopped. The limit is turn_limit_usd.")
+        self._approved = spent
 
 
 def warn_of_price_tier(conversation: Conversation) -> None:

@@ -1,8 +1,7 @@
 """One subagent: a throwaway window that works under its parent's pins and permissions, within limits."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
 
 import msgspec
@@ -14,7 +13,7 @@ from sessiontui.agent.opening import PINS_AND_DATA, place, web_tools
 from sessiontui.agent.relay import Relay
 from sessiontui.agent.requests import converse
 from sessiontui.agent.specialists import WEB, Specialist
-from sessiontui.agent.spending import check_caps
+from sessiontui.agent.spending import TurnLimit, check_caps
 from sessiontui.agent.tool_round import run_round
 from sessiontui.compaction.chapters import words_for
 from sessiontui.errors import UserError
@@ -72,6 +71,9 @@ class Subagent(Conversation):
     def permissions(self) -> Permissions:
         return self._parent.permissions()
 
+    def users_attention(self) -> AbstractAsyncContextManager[None]:
+        return self._relay.paused()
+
     def grant(self, rule: str) -> None:
         self._parent.grant(rule)
 
@@ -82,14 +84,14 @@ class Subagent(Conversation):
         super().record(*events)
         self._parent.record(*(event for event in events if isinstance(event, Billed | FileChanged)))
 
-    async def run(self, model: Model, check_spending: Callable[[], Awaitable[None]]) -> str:
+    async def run(self, model: Model, limit: TurnLimit) -> str:
         """Its report. At a limit it gets one more request, to say what it has so far."""
         specialist, slowness = self._specialist, _LOCAL_SLOWNESS if model.local else 1
         self._open(model)
         try:
             try:
                 async with asyncio.timeout(specialist.seconds * slowness) as self._relay.deadline:
-                    if (report := await self._work(check_spending)) is not None:
+                    if (report := await self._work(limit)) is not None:
                         self.ending = "done"
                         return report
             except TimeoutError:
@@ -97,7 +99,7 @@ class Subagent(Conversation):
             self._relay.deadline = None
             reconcile(self)
             self.record(_REPORT_NOW)
-            await check_spending()
+            await limit.check(self)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SECONDS_TO_REPORT * slowness):
                     await converse(self)
@@ -107,12 +109,12 @@ class Subagent(Conversation):
             reconcile(self)
         return next((item.text for item in reversed(self.window.items) if item.category is Category.ASSISTANT), "")
 
-    async def _work(self, check_spending: Callable[[], Awaitable[None]]) -> str | None:
+    async def _work(self, limit: TurnLimit) -> str | None:
         """None if it reaches a limit first."""
         window, specialist = self.window, self._specialist
         while True:
             update_notes(self)
-            await check_spending()
+            await limit.check(self)
             check_caps(self)  # its own model may have no price
             reply = await converse(self)
             if window.open_calls:

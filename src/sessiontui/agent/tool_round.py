@@ -5,6 +5,7 @@ It journals each before it starts and after it ends.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -113,6 +114,9 @@ async def _run_call(conversation: Conversation, call: Item, room: int, delegate:
 
 
 async def _refusal(conversation: Conversation, call: Item, tool: Tool, bench: Bench) -> str:
-    verdict, name = tool.verdict(bench), call.block["name"]
-    diff = bench.secrets.mask(tool.preview(bench)) if verdict.answer == "ask" else ""
-    return await refusal(conversation, verdict, f"Allow {name}?", tool.about(call.block), diff)
+    verdict, diff = tool.verdict(bench), ""
+    async with conversation.users_attention() if verdict.answer == "ask" else nullcontext():
+        if verdict.answer == "ask":  # again, as another subagent may have been given a grant meanwhile
+            verdict = tool.verdict(replace(bench, permissions=conversation.permissions()))
+            diff = bench.secrets.mask(tool.preview(bench))
+        return await refusal(conversation, verdict, f"Allow {call.block['name']}?", tool.about(call.block), diff)

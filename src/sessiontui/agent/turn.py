@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from sessiontui.agent.compactor import compact_if_due
+from sessiontui.agent.compactor import apply_edit, compact_if_due
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.delegation import Delegation
 from sessiontui.agent.editing import reconcile, rewrite
@@ -11,8 +11,9 @@ from sessiontui.agent.notes import update_notes
 from sessiontui.agent.requests import converse
 from sessiontui.agent.spending import TurnLimit, warn_of_price_tier
 from sessiontui.agent.tool_round import run_round
+from sessiontui.compaction.stubs import bulk_stubs
 from sessiontui.errors import UserError
-from sessiontui.journal.events import Counted, ModelSet, ThinkingDropped
+from sessiontui.journal.events import Counted, Edited, ModelSet, ThinkingDropped
 from sessiontui.provider.errors import ApiError, StaleThinkingError, TooLongError
 from sessiontui.provider.reply import Reply
 
@@ -24,7 +25,7 @@ async def run_turn(conversation: Conversation) -> None:
     try:
         while True:
             update_notes(conversation)
-            await limit.check()
+            await limit.check(conversation)
             warn_of_price_tier(conversation)
             await compact_if_due(conversation)
             reply, turn_sent = await _reply_with_repairs(conversation)
@@ -64,7 +65,11 @@ async def _shrink(conversation: Conversation, error: TooLongError) -> None:
     if error.tokens:
         conversation.record(Counted(error.tokens))
     conversation.emit(Notice(f"{error} Making room.", "warning"))
-    await compact_if_due(conversation, was_refused=True)
+    pdfs = [item for item in window.items if item.block["type"] == "document"]
+    if error.status == 413 and pdfs:  # too many bytes, however few tokens; their text stays within reach
+        await apply_edit(conversation, Edited("automatic", bulk_stubs(pdfs)))
+    else:
+        await compact_if_due(conversation, was_refused=True)
 
 
 def _report_ending(conversation: Conversation, reply: Reply) -> None:

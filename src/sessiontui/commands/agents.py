@@ -54,7 +54,7 @@ async def mcp(session: Session, argument: str) -> str:
             raise UserError(f"Use /mcp {' | '.join(USES)} NAME.")
         await choose(session, _named(session.conversation, typed.strip()), chosen)
         await session.start_servers()
-    return "\n".join(map(str, mcp_rows(session.conversation))) or NO_SERVERS
+    return "\n".join(map(str, mcp_rows(session.conversation))) or session.services.mcp.file_problem or NO_SERVERS
 
 
 async def choose(session: Session, name: str, use: Use) -> None:

@@ -14,7 +14,7 @@ from sessiontui.session.task_end import asks_to_save
 from sessiontui.text import encodable
 
 _SLASH = re.compile(r"\s*/([A-Za-z-]+)(?:\s+(.*))?", re.S)
-_SHELL = re.compile(r"! ?[A-Za-z0-9_./~$(]")  # not "![picture](…)", "!!!" or a space before the mark
+_SHELL = re.compile(r"""! *[A-Za-z0-9_./~$("']|! *\[\[? """)  # not "![picture](…)", "!!!" or a space before the mark
 
 
 @dataclass(frozen=True)

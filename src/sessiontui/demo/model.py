@@ -37,7 +37,7 @@ class ScriptedProvider(Provider):
     async def model_ids(self) -> list[str]:
         return [MODEL.id]
 
-    async def count_tokens(self, request: Request) -> None:
+    async def count_tokens(self, request: Request, *, only_locally: bool = False) -> None:
         return None
 
     async def events(self, request: Request) -> AsyncGenerator[dict[str, Any], None]:

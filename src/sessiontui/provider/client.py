@@ -70,10 +70,11 @@ class Provider:
             async for event in events:
                 yield event
 
-    async def count_tokens(self, request: Request) -> int | None:
+    async def count_tokens(self, request: Request, *, only_locally: bool = False) -> int | None:
         """The server's count, or None where it offers none."""
         try:
-            return await (await self.connect()).count_tokens(request)
+            connection = await self.connect()
+            return None if only_locally and not connection.is_local else await connection.count_tokens(request)
         except ApiError:
             return None
 

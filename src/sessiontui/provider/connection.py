@@ -33,6 +33,7 @@ class Connection(Generic[Client]):
     """Anthropic's own API. Other servers override what they do differently."""
 
     advice: Mapping[int, str] = API_ADVICE
+    is_local = False
     lacks_tools: tuple[str, ...] = ()  # how the types of the server tools that it cannot run begin
 
     def __init__(self, client: Client, credentials: str) -> None:

@@ -67,7 +67,7 @@ class Compatible(Connection["AsyncAnthropic"]):
     async def _identify(self) -> Runtime | None:
         self._runtime = await self._recognise()
         if self._runtime:
-            self.lacks_tools = ("web_search", "web_fetch")
+            self.is_local, self.lacks_tools = True, ("web_search", "web_fetch")
             if not self._runtime.models:
                 raise ApiError(f"{self._runtime.name} at {self.host} has no chat model yet. Add one there first.")
         return self._runtime
@@ -78,6 +78,8 @@ class Compatible(Connection["AsyncAnthropic"]):
 
 class Local(Compatible):
     """A server that is sent none of the user's credentials."""
+
+    is_local = True
 
     def __init__(self, address: str, key: str = _NO_KEY) -> None:
         import anthropic

@@ -24,8 +24,12 @@ from sessiontui.window.clipping import clip
 from sessiontui.window.images import IMAGE_ENDINGS, image_block
 from sessiontui.window.pdfs import PAGE_IMAGE_TOKENS, is_pdf, read_pdf
 
-# A path as terminals paste it: quoted, or with its spaces escaped.
-_PATH = re.compile(r"""(?<!\S)(@?)(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\ |\S)++))""")
+_LETTER = r"[\S\u202f]"  # macOS names screenshots with that space, and its terminals do not escape it
+# A path as terminals paste it: quoted, escaped as for a shell, or absolute and as it is.
+_PATH = re.compile(rf"""(?<!\S)(@?)(?:"([^"\n]+)"|'((?:'\\''|[^'\n])+)'|((?:\\ |{_LETTER})++))""")
+_ENDING = "|".join(rf"(?<=\{ending})" for ending in (*IMAGE_ENDINGS, ".pdf"))
+_UNESCAPED_PATH = re.compile(rf"(?<!\S)/{_LETTER}++(?: (?!/){_LETTER}++){{1,8}}?(?:{_ENDING})", re.I)
+_ESCAPE = re.compile(r"\\(?=[^\w.\\])")  # in a Windows path, a name follows the backslash
 _LONGEST_NAME = 1000
 _TEXT_ONLY = " (text only)"
 Keep = Callable[[str], str]  # stores a text, and names where
@@ -81,15 +85,17 @@ def is_mentioned(name: str, text: str) -> bool:
 def _mentions(text: str) -> Iterator[tuple[str, bool]]:
     """Each name, and whether an @ marks it."""
     for match in _PATH.finditer(text):
-        name = match[2] or match[3] or match[4].replace("\\ ", " ").rstrip(".,;:!?)")
+        name = match[2] or (match[3] or "").replace("'\\''", "'") or _ESCAPE.sub("", match[4]).rstrip(".,;:!?)")
         name = url2pathname(urlsplit(name).path) if name.startswith("file:///") else name
         # A PDF is large, so only a dropped one, whose path is absolute, goes without an @.
         if match[1] or name.lower().endswith(IMAGE_ENDINGS) or (is_pdf(name) and os.path.isabs(name)):
             yield name, bool(match[1])
+    yield from ((name, False) for name in _UNESCAPED_PATH.findall(text))
 
 
 async def attach(conversation: Conversation, typed: str) -> Attached:
-    names = (typed, typed.removeprefix("@").strip("\"'").replace("\\ ", " "))
+    bare = typed.removeprefix("@")
+    names = (typed, bare, *([next(_mentions(f"@{bare}"))[0]] if _PATH.fullmatch(bare) else ()))
     path = next(filter(None, (_existing_file(conversation, name) for name in names)), None)
     if path is None:
         raise UserError(f"There is no file {typed}.")

@@ -46,7 +46,7 @@ async def prepare_cold_send(session: Session) -> None:
     if answer in plans:
         await carry_out_unattended(conversation, plans[answer])
     elif answer == "fresh" and latest:
-        start_from(session, latest, conversation.state.pins)
+        start_from(session, latest, lambda of_task: conversation.state.pins or of_task)
         _bring_along(conversation, session.conversation)
 
 

@@ -3,7 +3,7 @@
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Activity, Notice
 from sessiontui.handoff.library import handoffs_first, summaries
-from sessiontui.journal.events import Category, Noted
+from sessiontui.journal.events import HANDOFF_TOPIC, Category, Noted
 from sessiontui.memory.expiry import day
 from sessiontui.session.seeding import start_from
 from sessiontui.session.session import Session
@@ -16,13 +16,20 @@ _BRIEFING_SECONDS = 30
 
 async def begin_day(session: Session) -> None:
     """A first coordinator starts from the latest handoff, and later ones from their own. Each day is briefed once."""
-    if session.is_new_coordinator:
-        session.is_new_coordinator = False
+    conversation = session.conversation
+    if conversation.window.mode != "coordinator":
+        return
+    if _is_the_first_start(conversation):
         readable = [summary for summary in handoffs_first(summaries(session.services.project)) if not summary.problem]
-        if readable and not session.conversation.state.pins and not session.conversation.window.turn:
-            start_from(session, readable[0])
-    if session.conversation.window.mode == "coordinator":
-        await _brief(session.conversation)
+        if readable:
+            start_from(session, readable[0], lambda of_task: [*of_task, *conversation.state.pins])
+    await _brief(session.conversation)
+
+
+def _is_the_first_start(conversation: Conversation) -> bool:
+    if conversation.window.turn or conversation.window.latest_note(HANDOFF_TOPIC):
+        return False
+    return all(info.id == conversation.info.id for info in conversation.services.store.sessions_in_mode("coordinator"))
 
 
 async def _brief(conversation: Conversation) -> None:

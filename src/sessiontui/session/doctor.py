@@ -19,11 +19,12 @@ from sessiontui.config import Config, config_path, data_dir, load_settings
 from sessiontui.economy.prices import Prices
 from sessiontui.errors import UserError
 from sessiontui.handoff.github.gh import has_login, run
+from sessiontui.journal.blocks import MCP_PREFIX
 from sessiontui.journal.events import Usage
 from sessiontui.journal.store import Store
 from sessiontui.provider import embedded, keys
 from sessiontui.provider.client import Provider
-from sessiontui.provider.errors import NoCredentialsError
+from sessiontui.provider.errors import ApiError, NoCredentialsError
 from sessiontui.provider.models import assumed_model
 from sessiontui.secrets import KnownSecrets
 from sessiontui.session.trusting import untrusted_files
@@ -59,13 +60,14 @@ class Setup:
 Checker = Callable[[Setup], Finding | Awaitable[Finding]]
 
 
-async def examine(folder: Path, more: Mapping[str, Checker] | None = None) -> list[Check]:
+async def examine(folder: Path, more: Mapping[str, Checker] | None = None, model: str | None = None) -> list[Check]:
     """`more` takes checks from the layers above this one."""
     project = Project.around(folder)
     try:
         config, is_configured = effective_config(project), True
     except (UserError, OSError):
         config, is_configured = Config(), False
+    config.model = model or config.model
     setup = Setup(project, config, is_configured, Provider(config))
     try:
         return await asyncio.gather(*(_run(*each, setup) for each in {**CHECKS, **(more or {})}.items()))
@@ -172,9 +174,15 @@ async def _model(setup: Setup) -> Finding:
     return "ok", f"{facts}, ${cost.input * 1000:g} in and ${cost.output * 1000:g} out per million tokens"
 
 
-def _specialists(setup: Setup) -> Finding:
+async def _specialists(setup: Setup) -> Finding:
     problems: list[str] = []
     found = specialists(setup.project, problems.append)
+    for name, specialist in found.items():
+        try:
+            if specialist.model and setup.is_configured:
+                await setup.provider.find(specialist.model)
+        except ApiError as error:
+            problems.append(f"{name}: {error}")
     return ("failed", " ".join(problems)) if problems else ("ok", ", ".join(found))
 
 
@@ -187,6 +195,9 @@ async def _mcp(setup: Setup) -> Finding:
         detail = secrets.mask("; ".join(states) or "No servers.")
         if any(server.problem for server in servers.connections):
             return "failed", detail
+        named = (tool for one in specialists(setup.project, lambda _: None).values() for tool in one.tools)
+        if lacking := [tool for tool in named if tool.startswith(MCP_PREFIX) and not servers.schemas_named(tool)]:
+            return "warning", f"A specialist names {lacking[0]}, which no running server offers. {detail}"
         return "warning" if servers.starting else "ok", detail
     finally:
         await servers.close()

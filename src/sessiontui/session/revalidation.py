@@ -36,8 +36,8 @@ async def update_tools(conversation: Conversation) -> str:
         if server.schemas is None and services.mcp.use_of(server) != "off":
             state = server.problem or "is still starting"
             conversation.warn_once(services.secrets.mask(f"The MCP server {server.name} {state}."))
-    if services.mcp.waits_for_trust:
-        conversation.warn_once("The servers in .mcp.json, as it is now, are off until you /trust it.")
+    if services.mcp.file_problem:
+        conversation.warn_once(services.mcp.file_problem)
     await refit_if_unsent(conversation)
     wanted = _wanted(conversation)
     # The API runs its own tools, so those stop only by leaving the request.
@@ -77,5 +77,6 @@ async def _agrees(conversation: Conversation) -> bool:
     cold_price, warm_price = (dollars(conversation.quoter.request(total, cached)) for cached in (0, warm))
     options = {"yes": f"Update them: the next message costs {cold_price}", "no": f"Keep the old: {warm_price}"}
     detail = "A tool that is gone or switched off cannot run either way."
-    question = Question("The tools have changed since this session began", options, detail, unattended="no")
+    title = "The tools have changed since this session began"
+    question = Question(title, options, detail, unattended="no", with_yes="yes")
     return await conversation.services.frontend.ask(question) == "yes"

@@ -1,6 +1,7 @@
 """Opening a fresh session that starts from a handoff."""
 
 import re
+from collections.abc import Callable
 
 from sessiontui.agent.frontend import Notice
 from sessiontui.errors import UserError
@@ -15,16 +16,17 @@ from sessiontui.text import bullets
 from sessiontui.window.window import Window
 from sessiontui.workspace.project import Project
 
+ChoosePins = Callable[[list[Pin]], list[Pin]]  # from those of the handoff's task
 _CONTRACT = (doc.GOAL, doc.DONE_WHEN, doc.DECISIONS, doc.DEAD_ENDS, doc.FILES_CHANGED)
 
 
-def start_from(session: Session, summary: Summary, pins: list[Pin] | None = None) -> None:
+def start_from(session: Session, summary: Summary, pins: ChoosePins = list) -> None:
     if summary.problem:
         raise UserError(summary.problem)
     open_from(session, summary.handoff, session.services.project.show(summary.path), pins)
 
 
-def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] | None = None) -> None:
+def open_from(session: Session, handoff: Handoff, origin: str, pins: ChoosePins = list) -> None:
     """`origin` is its path or URL. Pins come from the journal, never from the text, which anyone may have edited."""
     handoff.require_known_format()
     conversation, services = session.conversation, session.services
@@ -46,7 +48,7 @@ def open_from(session: Session, handoff: Handoff, origin: str, pins: list[Pin] |
     task = "" if is_finished else handoff.fact("task")
     state = state or TaskState()
     seed = Noted(text, Category.SUMMARY, handoff.title or origin, HANDOFF_TOPIC, source=handoff.fact("session"))
-    session.start_fresh(task, pins or [pin for pin in state.pins if pin.scope == "task"], seed)
+    session.start_fresh(task, pins([pin for pin in state.pins if pin.scope == "task"]), seed)
     session.conversation.record(*conversation.window.unsent_attachments)
     if state.issue:
         session.conversation.record(IssueLinked(state.issue))

@@ -71,13 +71,14 @@ class Session:
         self._wanted_model: str | None = None  # not journalled until the server has confirmed it
         store, config = self.services.store, self.services.config
         stored = launch.stored_session(store)
-        self.is_new_coordinator = launch.coordinator and not stored
         if stored:
             self.resume(stored)
             window = self.conversation.window
             if launch.coordinator and window.mode != "coordinator":
                 self._hold(None)
                 raise UserError(f"{stored.id} is not a coordinator's session, and a session keeps its mode.")
+            if not launch.coordinator and window.mode == "coordinator":
+                self.conversation.emit(Notice("This is the coordinator's session, which only delegates.", "unattended"))
             self.set_model(window.model, launch.effort or window.effort)
             self._wanted_model = launch.model
         else:

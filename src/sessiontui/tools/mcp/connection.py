@@ -3,6 +3,8 @@
 import asyncio
 import importlib
 import logging
+import os
+import re
 import tempfile
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
@@ -24,6 +26,9 @@ if TYPE_CHECKING:
 
 _START_SECONDS = 60
 _MOST_TOOLS = 1000
+_STDERR_BYTES = 20_000
+_ERROR_LINE = re.compile(r"(?:error|exception|fatal)\b.*?: ", re.I)
+_BAD_RESULT = re.compile("schema|structured content")  # the client has no exception of its own for it
 
 
 class Unanswered(UserError):
@@ -41,6 +46,7 @@ class Connection:
         self._folder = folder
         self._tools: dict[str, Tool] = {}  # by the names that the model sees
         self._http_failure = ""  # of the latest request
+        self._complaints: IO[bytes] | None = None  # its stderr
         self._restarting = asyncio.Lock()
         self._client: Client | None = None
         self._task: asyncio.Task[None] | None = None
@@ -100,13 +106,15 @@ class Connection:
         except TimeoutError:
             problem = f"gave no answer in {self.settings.timeout:g} s"
         except Exception as error:  # each transport fails in its own way
+            if isinstance(error, RuntimeError) and _BAD_RESULT.search(str(error)):
+                raise UserError(f"The call ran, but its result is unusable: {_cause(error)}") from None
             if isinstance(error, MCPError) and error.code != CONNECTION_CLOSED:
                 if not self._http_failure:
                     raise UserError(f"The MCP server {self.name} refused: {error.message}") from None
                 if self._http_failure.startswith("HTTP 4"):  # as when it has restarted, and forgotten our session
                     self._fail(client, f"refused the connection ({self._http_failure})")
                     raise UserError(f"The MCP server {self.name} {self.problem}. A new call connects again.") from None
-            problem = f"failed during a call: {self._http_failure or _cause(error)}"
+            problem = f"failed during a call: {self._explain(error)}"
         self._fail(client, problem)
         raise Unanswered(f"The MCP server {self.name} {problem}. Check the call's effect before repeating it.")
 
@@ -114,31 +122,34 @@ class Connection:
         if self._client is client:  # or another call has started it again meanwhile
             self._client, self.problem = None, problem
 
+    def _explain(self, error: Exception) -> str:
+        if self._http_failure:
+            return self._http_failure + ", as when it has only the old SSE transport" * ("405" in self._http_failure)
+        said = _last_words(self._complaints) if self._complaints and not self._complaints.closed else ""
+        return _cause(error) + (said and f" ({said})")
+
     async def _note_status(self, response: "httpx2.Response") -> None:
         if response.request.method == "POST":
             self._http_failure = f"HTTP {response.status_code}" if response.is_error else ""
 
     async def _keep_open(self) -> None:
         """The client must be entered and left by one task."""
-        with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as complaints:
+        with tempfile.TemporaryFile("a+b") as self._complaints:
             try:
                 await asyncio.to_thread(importlib.import_module, "mcp")
                 async with asyncio.timeout(_START_SECONDS) as limit, AsyncExitStack() as stack:
-                    client = await self._open(stack, complaints)
+                    client = await self._open(stack)
                     self._take(await _list_tools(client))
                     limit.reschedule(None)
                     self._client = client
                     self.settled.set()
                     await asyncio.Future()
             except Exception as error:
-                complaints.seek(0)
-                last_words = "".join(complaints.read(1_000_000).strip().splitlines()[-1:])
-                cause = (self._http_failure or _cause(error)) + (last_words and f" ({one_line(last_words, 200)})")
-                self.problem = f"{'stopped' if self.settled.is_set() else 'did not start'}: {cause}"
+                self.problem = f"{'stopped' if self.settled.is_set() else 'did not start'}: {self._explain(error)}"
                 self._client = None
                 self.settled.set()
 
-    async def _open(self, stack: AsyncExitStack, complaints: IO[str]) -> "Client":
+    async def _open(self, stack: AsyncExitStack) -> "Client":
         import httpx2
         from mcp import Client, StdioServerParameters, stdio_client
         from mcp.client.streamable_http import streamable_http_client
@@ -150,8 +161,9 @@ class Connection:
         if server.command:
             command, *arguments = map(expanded, (server.command, *server.args))
             environment = {name: expanded(value) for name, value in server.env.items()}
-            start = StdioServerParameters(command=command, args=arguments, env=environment, cwd=self._folder)
-            return await stack.enter_async_context(Client(stdio_client(start, cast(TextIO, complaints))))
+            folder = self._folder / os.path.expanduser(expanded(server.cwd))
+            start = StdioServerParameters(command=command, args=arguments, env=environment, cwd=folder)
+            return await stack.enter_async_context(Client(stdio_client(start, cast(TextIO, self._complaints))))
         headers = {name: expanded(value) for name, value in server.headers.items()}
         http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks={"response": [self._note_status]})
         await stack.enter_async_context(http)
@@ -172,6 +184,14 @@ async def _list_tools(client: "Client") -> list["Tool"]:
         if not (cursor := page.next_cursor) and len(tools) <= _MOST_TOOLS:
             return tools
     raise UserError(f"it has over {_MOST_TOOLS:,} tools")
+
+
+def _last_words(stderr: IO[bytes]) -> str:
+    """The last line that reads as an error, since a crash of Node ends with its version."""
+    stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - _STDERR_BYTES))
+    lines = stderr.read().decode(errors="replace").strip().splitlines()
+    errors = [line for line in lines if _ERROR_LINE.search(line)]
+    return one_line("".join((errors or lines)[-1:]), 200)
 
 
 def _cause(error: BaseException) -> str:

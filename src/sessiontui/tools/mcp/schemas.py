@@ -40,7 +40,11 @@ def own_arguments(tool: "Tool", arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _properties(tool: "Tool") -> dict[str, Any]:
-    return found if isinstance(found := tool.input_schema.get("properties"), dict) else {}
+    """With those of the alternatives at the top, which the API refuses there."""
+    whole = tool.input_schema
+    parts = [part for key in _REFUSED_AT_THE_TOP if isinstance(whole.get(key), list) for part in whole[key]]
+    tables = (part.get("properties") for part in (*parts, whole) if isinstance(part, dict))
+    return {name: shape for table in tables if isinstance(table, dict) for name, shape in table.items()}
 
 
 def _argument(key: str) -> str:

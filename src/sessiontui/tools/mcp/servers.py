@@ -4,12 +4,15 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import msgspec
+
 from sessiontui.config import Config, load_settings, save_settings
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Block
 from sessiontui.secrets import KnownSecrets
 from sessiontui.tools.mcp.connection import Connection
-from sessiontui.tools.mcp.settings import Choices, Use, choices_path, credentials, project_servers
+from sessiontui.tools.mcp.credentials import credentials
+from sessiontui.tools.mcp.settings import Choices, Use, choices_path, project_file, project_servers
 from sessiontui.tools.rules import spelling
 from sessiontui.workspace.project import Project
 
@@ -20,7 +23,8 @@ class Servers:
     def __init__(self, project: Project, secrets: KnownSecrets) -> None:
         self.connections: list[Connection] = []
         self.choices = load_settings(choices_path(project), Choices)
-        self.waits_for_trust = False  # the project's file does
+        self.file_problem = ""  # why the servers of the project's file are off
+        self._learnt_from = ""
         self._project, self._secrets = project, secrets
         self._syncing = asyncio.Lock()
 
@@ -28,14 +32,21 @@ class Servers:
     def starting(self) -> list[Connection]:
         return [server for server in self._in_use if not server.settled.is_set()]
 
+    def learn_secrets(self, config: Config) -> None:
+        """Also those of servers that are off, since a tool may show the file."""
+        text = msgspec.json.encode(config.mcp).decode()
+        with suppress(UserError):
+            text += project_file(self._project)
+        for name, value in credentials(text) if text != self._learnt_from else ():
+            self._secrets.learn_variables({name: value})
+        self._learnt_from = text
+
     async def follow(self, config: Config) -> None:
         """Start and stop servers to match the settings as they are now, without waiting for any to answer."""
         async with self._syncing:
-            listed, is_trusted = project_servers(self._project)
-            for settings in (*listed.values(), *config.mcp.values()):
-                self._secrets.learn_variables(credentials(settings))
-            wanted = (listed if is_trusted else {}) | config.mcp
-            self.waits_for_trust = bool(listed) and not is_trusted
+            self.learn_secrets(config)
+            listed, self.file_problem = project_servers(self._project)
+            wanted = listed | config.mcp
             self.choices = load_settings(choices_path(self._project), Choices)
             before = self.connections
             kept = {server.name: server for server in before if wanted.get(server.name) == server.settings}

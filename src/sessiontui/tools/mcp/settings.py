@@ -33,16 +33,17 @@ class _Listed(Struct):
     env: dict[str, str | int | bool] = {}
     url: str = ""
     headers: dict[str, str] = {}
+    cwd: str = ""
     disabled: bool = False
 
     @property
     def settings(self) -> McpServer:
         env = {name: value if isinstance(value, str) else json.dumps(value) for name, value in self.env.items()}
-        return McpServer(self.command, list(map(str, self.args)), env, self.url, self.headers)
+        return McpServer(self.command, list(map(str, self.args)), env, self.url, self.headers, self.cwd)
 
 
 class _ProjectFile(Struct, rename="camel"):
-    mcp_servers: dict[str, _Listed] = {}
+    mcp_servers: dict[str, _Listed] | None = None
 
 
 def choices_path(project: Project) -> Path:
@@ -60,20 +61,23 @@ def project_file_id(text: str) -> str:
 
 def parse_project_file(text: str) -> dict[str, McpServer]:
     try:
-        listed = msgspec.convert(load_json(text), _ProjectFile).mcp_servers
+        listed = msgspec.convert(content := load_json(text), _ProjectFile).mcp_servers
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise UserError(f"{PROJECT_FILE}: {error}") from None
-    return {name: server.settings for name, server in listed.items() if not server.disabled}
+    if content and listed is None:
+        raise UserError(f'{PROJECT_FILE}: the servers must stand under "mcpServers".')
+    return {name: server.settings for name, server in (listed or {}).items() if not server.disabled}
 
 
-def project_servers(project: Project) -> tuple[dict[str, McpServer], bool]:
-    """Those in the project's file, and whether the user has accepted it. `/trust` says what is wrong with one."""
+def project_servers(project: Project) -> tuple[dict[str, McpServer], str]:
+    """Those of the project's file if the user has accepted it, or else why they are off."""
     try:
-        text = project_file(project)
-        servers = parse_project_file(text) if text else {}
-    except UserError:
-        return {}, False
-    return servers, bool(servers) and project_file_id(text) in load_trust(project).accepted
+        servers = parse_project_file(text) if (text := project_file(project)) else {}
+    except UserError as error:
+        return {}, f"The project's MCP servers are off. {error}"
+    if servers and project_file_id(text) not in load_trust(project).accepted:
+        return {}, f"The servers in {PROJECT_FILE}, as it is now, are off until you /trust it."
+    return servers, ""
 
 
 def expanded(text: str) -> str:
@@ -82,17 +86,8 @@ def expanded(text: str) -> str:
     def value(match: re.Match[str]) -> str:
         if match[1].upper().startswith("ANTHROPIC_"):
             raise UserError(f"{match[1]} is never passed to a tool")
-        if (found := os.environ.get(match[1]) or match[2]) is None:
+        if match[1] not in os.environ and match[2] is None:
             raise UserError(f"{match[1]} is not set")
-        return found
+        return os.environ.get(match[1]) or match[2] or ""
 
     return re.sub(r"\$\{(\w+)(?::-([^}]*))?\}", value, text)
-
-
-def credentials(server: McpServer) -> dict[str, str]:
-    """Its variables and headers, named as variables are, so that the secret ones can be masked."""
-    headers = {
-        name.upper().replace("-", "_").replace("AUTHORIZATION", "AUTH"): value.rpartition(" ")[2]
-        for name, value in server.headers.items()
-    }
-    return {name: value for name, value in (server.env | headers).items() if "${" not in value}

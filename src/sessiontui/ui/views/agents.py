@@ -59,7 +59,7 @@ async def browse_servers(ui: "Controller") -> str:
         lambda query: matching(mcp_rows(session.conversation), query, lambda row: row.name),
         lambda row: (row.figures, row.name_in_list),
         lambda row: [Plain(row.name, MUTED), Prose(row.detail, is_spaced=True)],
-        NO_SERVERS,
+        session.services.mcp.file_problem or NO_SERVERS,
         {"enter": "on, specialists only, off"},
         change=switch,
         has_short_previews=True,
