@@ -69,6 +69,8 @@ def _chat(arguments: argparse.Namespace) -> int:
     while True:
         app = ChatApp(open_session, "/resume" if arguments.resume == "" else _opening_command(arguments))
         if not (result := app.run()):
+            if app.controller and (conversation := app.controller.session.conversation).window.turn:
+                print(f"To go on: sessiontui --resume {conversation.info.id}")
             return app.return_code or 0
         if app.return_code:
             raise UserError(result)

@@ -146,4 +146,5 @@ def parse_settings(text: str, shape: type[S], source: object) -> S:
     except RecursionError:
         raise UserError(f"{source}: it is nested too deeply.") from None
     except (ValueError, msgspec.ValidationError) as error:
-        raise UserError(f"{source}: {error}") from None
+        problem = re.sub(r"^(.*) - at `\$\.(.*)`$", r"\2: \1", str(error))  # the setting's name goes first
+        raise UserError(f"{source}: {problem}") from None

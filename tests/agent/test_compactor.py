@@ -329,3 +329,15 @@ async def test_elide_and_restore_show_the_cache_cost_first(session, api, user):
     await dispatch(session, f"/restore {result.id}")
     await dispatch(session, "go")
     assert blocks(api.last, "tool_result")[0]["content"] == result.text
+
+
+async def test_undoing_an_edit_before_any_request_brings_the_warm_cache_back(session, api):
+    await chat(session, api, 5)
+    cache, before = session.conversation.cache, api.requests[-1]
+    warm = cache.tokens
+    await dispatch(session, "/compact --facts")
+    assert cache.tokens < warm
+    await dispatch(session, "/undo")
+    assert (cache.tokens, cache.was_rewritten) == (warm, False)
+    await dispatch(session, "go")
+    assert reads_all_of(api.requests[-1], before)

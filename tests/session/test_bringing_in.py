@@ -66,6 +66,8 @@ async def test_a_commands_output_enters_only_on_a_yes(session, api, user, projec
     user.answers = ["no", "yes"]
     assert await dispatch(session, "!echo $((6*7))") == "$ echo $((6*7))\n42"
     await dispatch(session, "! cat .env; exit 3")
+    for command in ('"echo" yes', " [ -d . ] && echo yes"):
+        assert (await dispatch(session, f"!{command}")).endswith("\nyes")
     await dispatch(session, "![a picture](x) is a message")
     text = sent_text(api.last)
     assert "42" not in text and "[secret: DB_PASSWORD]\n[exit 3]" in text and last_text(api.last).startswith("![a")

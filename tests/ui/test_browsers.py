@@ -73,8 +73,10 @@ async def test_the_memory_screen(project, api, clock):
         await ui.sees("live       preference")
         await ui.press("e")
         await ui.sees("Remember")
-        await ui.press("tab", *"Now: ", "ctrl+s")
+        await ui.press("home", *"Now: ", "ctrl+s")
         await until(lambda: [memory.text for memory in read_preferences()] == ["Now: Likes [/b] tea"])
+        await ui.press("d")
+        await ui.sees("d again deletes")
         await ui.press("d")
         await ui.sees("Nothing is remembered yet")
 

@@ -260,6 +260,8 @@ async def test_the_pin_manager_and_the_offer_of_a_stated_rule(project, api, cloc
         await ui.sees("Twos")
         assert [pin.text for pin in ui.session.conversation.pins] == ["Twos", "Never push without asking me."]
         await ui.press("d")
+        await ui.sees("d again removes")
+        await ui.press("d")
         assert len(ui.session.conversation.pins) == 1
 
 

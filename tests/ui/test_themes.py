@@ -6,7 +6,8 @@ from textual.color import Color, rgb_to_lab
 
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Category
-from sessiontui.ui.themes import load_theme, own_themes_dir, shipped_theme, theme_names
+from sessiontui.theme_files import own_themes_dir, theme_names
+from sessiontui.ui.themes import load_theme, shipped_theme
 from tests.support import configure, until
 from tests.ui.driver import running_app
 

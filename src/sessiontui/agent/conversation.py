@@ -1,6 +1,7 @@
 """One session's journal, with everything that is folded from it."""
 
 from contextlib import AbstractAsyncContextManager, nullcontext
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from sessiontui.tools.permissions import Permissions
 from sessiontui.tools.rules import Rule
 from sessiontui.window.budget import Budget
 from sessiontui.window.clipping import clip
+from sessiontui.window.items import Item
 from sessiontui.window.window import Window
 from sessiontui.workspace.trust import load_trust
 
@@ -34,6 +36,7 @@ class Conversation:
         self.window = Window()
         self.state = TaskState()
         self.cache = CacheState()
+        self._as_cached: tuple[list[Item], CacheState] | None = None  # before the edits that no request has seen
         self.project_pins: list[Pin] = []
         self.known_pins: dict[str, Pin] = {}
         self.seen_files: dict[Path, int] = {}
@@ -138,20 +141,25 @@ class Conversation:
 
     def _apply(self, entry: Entry) -> None:
         window, event = self.window, entry.event
-        before = list(window.items) if isinstance(event, _REWRITES) else []
+        if isinstance(event, _REWRITES):
+            self._as_cached = self._as_cached or (list(window.items), copy(self.cache))
         settings = (window.model.id, window.effort)
         window.apply(entry)
         self.state.apply(event)
-        if isinstance(event, _REWRITES):
-            self.cache.keep_only(reusable_prefix(window, before, window.items))
+        if isinstance(event, _REWRITES) and self._as_cached:
+            items, cache = self._as_cached
+            self.cache.tokens, self.cache.was_rewritten = cache.tokens, cache.was_rewritten
+            self.cache.keep_only(reusable_prefix(window, items, window.items))
             self.compaction_postponed_at = 0
         elif isinstance(event, ev.Billed) and not window.model.local:
             is_uncached_summary = event.purpose == "summary" and event.usage.prompt == event.usage.input
             if event.purpose != "subagent" and not is_uncached_summary:
                 self.cache.observe(event.started, event.usage)
+                self._as_cached = None
         elif isinstance(event, ev.Replied) and event.retrieved_tokens:
             self.cache.tokens = min(self.cache.tokens, event.prompt_tokens)  # its bill counts the prompt once a pass
         elif isinstance(event, ev.PinsSet):
             self.known_pins.update((pin.id, pin) for pin in event.pins)
         elif settings != (window.model.id, window.effort) or isinstance(event, ev.Opened):
             self.cache.keep_only(0)
+            self._as_cached = None

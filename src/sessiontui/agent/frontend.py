@@ -77,6 +77,7 @@ class Question:
     diff: str = ""
     unattended: str | None = None  # the answer when nobody is there
     with_yes: str | None = None  # the answer under --yes, where that differs
+    chosen: str = ""  # where the cursor starts, if not on the first
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ class Draft:
     actions: dict[str, str]  # answer -> label; the first is the default
     note: str = ""
     failure: str = ""  # why accepting it did not work last time
+    starts_in_editor: bool = False  # the user asked to change it
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from sessiontui.provider import keys
 from sessiontui.session.revalidation import update_tools
 from sessiontui.session.session import Session
 from sessiontui.text import dollars, short_count
+from sessiontui.theme_files import require_theme
 from sessiontui.workspace.trust import editing_trust, load_trust
 
 
@@ -68,11 +69,24 @@ async def set_option(session: Session, argument: str) -> str:
         value = tomllib.loads(f"value = {typed}")["value"]
     except tomllib.TOMLDecodeError:
         value = None if typed == "unset" else typed
+    if name == "theme" and value is not None:
+        require_theme(str(value))
     services.change_setting(name, value)
     if getattr(services.config, name, None) != getattr(load_settings(config_path(), Config), name, None):
         raise UserError(f"Saved, but this project's config overrides it: {name} = {shown(services.config, name)}")
     saved = f"Saved: {name} = {typed}"
+    if name == "model" and value is not None and await _lacks_model(session, str(value)):
+        saved += ". The present server lists no such model"
     return f"{saved}. It holds for new sessions." if name in ("model", "effort") else saved
+
+
+async def _lacks_model(session: Session, name: str) -> bool:
+    """It is saved all the same, since the server may be the next setting to change."""
+    try:
+        offered = await session.services.provider.model_ids()
+    except UserError:
+        return False
+    return bool(offered) and not any(name.lower() in model_id.lower() for model_id in offered)
 
 
 def _name_and_value(argument: str) -> tuple[str, str]:
@@ -99,7 +113,7 @@ async def logout(session: Session, argument: str) -> str:
 
 async def pick(session: Session, title: str, names: list[str], current: str, detail: str = "") -> str | None:
     options = {name: f"{name} (current)" if name == current else name for name in names}
-    return await session.services.frontend.ask(Question(title, options, detail)) if options else None
+    return await session.services.frontend.ask(Question(title, options, detail, chosen=current)) if options else None
 
 
 async def _switch(session: Session, model: Model, effort: str | None) -> str:

@@ -15,6 +15,8 @@ from sessiontui.text import encodable
 
 _SLASH = re.compile(r"\s*/([A-Za-z-]+)(?:\s+(.*))?", re.S)
 _SHELL = re.compile(r"""! *[A-Za-z0-9_./~$("']|! *\[\[? """)  # not "![picture](…)", "!!!" or a space before the mark
+# Other chat programs' names for the same things.
+_ALIASES = {"exit": "quit", "clear": "new", "context": "inspect", "status": "inspect", "config": "settings"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class Command:
     key: str = ""
     hint: str = ""  # its name in the footer
     options: str = ""
+
+    @property
+    def needs_argument(self) -> bool:
+        """A bare /unpin removes the only pin, which picking it from a list must not do."""
+        return self.name == "unpin" or (self.usage[:1].isalpha() and not self.key)
 
 
 async def _help(session: Session, argument: str) -> str:
@@ -72,8 +79,8 @@ GROUPS = {
     ),
     "The window": (
         Command("pins", "", "Edit, reorder or remove pins", pins.pins_list),
-        Command("unpin", "[N | TEXT]", "Remove a pin", pins.unpin),
         Command("undo", "", "Take back the last compaction or edit", window.undo),
+        Command("unpin", "[N | TEXT]", "Remove a pin", pins.unpin),
         Command("elide", "ID...", "Replace items with one-line stubs", window.elide),
         Command("restore", "ID...", "Bring elided items back", window.restore),
         Command("request", "", "Show the exact next request", window.request),
@@ -123,7 +130,7 @@ GROUPS = {
         Command("copy", "", "Copy the last reply's source"),
     ),
     "Set-up": (
-        Command("settings", "", "Browse and change the settings", settings.set_option, "f8"),
+        Command("settings", "", "Change the theme or another setting", settings.set_option, "f8"),
         Command("set", "[NAME VALUE]", "List settings, or save one", settings.set_option),
         Command("connect", "", "Enter a key, or choose a local model"),
         Command("logout", "", "Delete the saved key", settings.logout),
@@ -140,7 +147,7 @@ def parse_command(text: str) -> tuple[Command, str] | None:
         return COMMANDS["run"], encodable(text[1:]).strip()
     if not (match := _SLASH.fullmatch(text)):
         return (COMMANDS["handoff"], "") if asks_to_save(text) else None
-    name = match[1].lower()
+    name = _ALIASES.get(match[1].lower(), match[1].lower())
     if name not in COMMANDS:
         if match[2] and os.path.exists(f"/{match[1]}"):
             return None

@@ -78,6 +78,9 @@ class TourApp(ChatApp):
         elif isinstance(event, events.Key) and event.key in _LEAVING_KEYS:
             self.exit()
 
+    async def action_quit(self) -> None:
+        self.exit()  # the scratch project goes, so there is nothing to save
+
     async def _direct(self) -> None:
         await self._until(lambda: self.controller is not None)
         assert self.controller

@@ -50,7 +50,7 @@ async def offer_to_save(session: Session, leaving: str = "Leave") -> bool:
     with session.job() as conversation:
         answer: str | None = "leave"
         if conversation.state.has_unsaved_progress:
-            options = {"save": "Save a summary first", "leave": f"{leaving} without saving"}
+            options = {"save": "Save a summary first", "leave": f"{leaving} without a summary"}
             question = Question(
                 f"{leaving} this session?", options, "It stays available under /resume.", unattended="leave"
             )

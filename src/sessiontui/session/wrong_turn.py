@@ -1,7 +1,7 @@
 """The three ways out of a wrong turn: rewind, fork and restart."""
 
 from sessiontui.agent.editing import close_round, reanchor
-from sessiontui.agent.frontend import Draft, Question, ReturnedText
+from sessiontui.agent.frontend import Draft, Notice, Question, ReturnedText
 from sessiontui.agent.notes import update_notes
 from sessiontui.agent.summaries import summarise
 from sessiontui.compaction.facts import Facts
@@ -40,7 +40,10 @@ async def rewind(session: Session, message: Item, *, fork: bool = False, files: 
         while start and history[start - 1].origin == "file":
             start -= 1
         done = Facts.of(history[start:])
+        edits = len(conversation.window.edits)
         conversation.record(Rewound(history[start].id))
+        if len(conversation.window.edits) < edits:
+            conversation.emit(Notice("Compactions and edits since that message are taken back too."))
         close_round(conversation)
         restoration.carry_out()
         restored = {project.root / name for name in restoration.texts}

@@ -12,6 +12,7 @@ from textual.screen import Screen
 from sessiontui.config import Config
 from sessiontui.errors import UserError
 from sessiontui.loading import without_collections
+from sessiontui.ui.screens.base import Overlay
 from sessiontui.ui.screens.chat import ChatScreen
 from sessiontui.ui.themed_app import ThemedApp
 from sessiontui.ui.widgets.prompt import Prompt
@@ -128,7 +129,7 @@ class ChatApp(ThemedApp):
         """On the main screen it offers to save first. Pressed again, over that question, it just quits."""
         if self.controller and self.screen is self.chat:
             self.controller.press("quit")
-        else:
+        elif not isinstance(self.screen, Overlay) or self.screen.may_leave():
             self.exit()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

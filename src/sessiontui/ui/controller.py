@@ -9,7 +9,7 @@ from functools import partial
 
 from sessiontui.agent import frontend as core
 from sessiontui.agent.notes import update_notes
-from sessiontui.commands.table import dispatch, parse_command
+from sessiontui.commands.table import COMMANDS, dispatch, parse_command
 from sessiontui.config import Config, data_dir
 from sessiontui.errors import UserError
 from sessiontui.files import replace_file
@@ -78,7 +78,11 @@ class Controller:
 
     def press(self, name: str) -> None:
         """A command's key, or its entry in the palette."""
-        self._run(lambda: self._carry_out(f"/{name}"))
+        if COMMANDS[name].needs_argument:
+            self.screen.prompt.take_text()
+            self.screen.prompt.set_text(f"/{name} ")
+        else:
+            self._run(lambda: self._carry_out(f"/{name}"))
 
     def pin_text(self, text: str) -> None:
         self.app.push_screen(PinDialog(self.session.conversation, text))

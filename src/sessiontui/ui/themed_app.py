@@ -12,8 +12,9 @@ from textual.filter import LineFilter
 from sessiontui.config import Config, config_path, load_settings
 from sessiontui.errors import UserError
 from sessiontui.text import printable
+from sessiontui.theme_files import own_theme_path, own_themes_dir
 from sessiontui.ui import palette
-from sessiontui.ui.themes import DEFAULT_THEME, Theme, load_theme, own_theme_path, own_themes_dir, shipped_theme
+from sessiontui.ui.themes import DEFAULT_THEME, Theme, load_theme, shipped_theme
 from sessiontui.ui.width import BREAKPOINTS
 
 _PROBLEM_SECONDS = 15

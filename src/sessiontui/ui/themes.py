@@ -1,4 +1,4 @@
-"""Theme files: those that come with the app, and the user's own."""
+"""Reading a theme's file."""
 
 import re
 from dataclasses import dataclass
@@ -6,13 +6,12 @@ from pathlib import Path
 
 from textual.color import Color
 
-from sessiontui.config import Settings, config_dir, load_settings
+from sessiontui.config import Settings, load_settings
 from sessiontui.errors import UserError
+from sessiontui.theme_files import own_theme_path, require_theme, shipped_themes, spelling
 
 DEFAULT_THEME = "dark"
 _TABLES = ("colours", "categories", "syntax")
-_PACKAGE = Path(__file__).parents[1]
-_SHIPPED = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parents[1] / "themes"  # or a checkout
 
 
 class _ThemeFile(Settings):
@@ -33,36 +32,23 @@ class Theme:
         return _is_dark(self.colours["background"])
 
 
-def own_themes_dir() -> Path:
-    return config_dir() / "themes"
-
-
-def theme_names() -> list[str]:
-    return list(_files(_SHIPPED) | _files(own_themes_dir()))
-
-
-def own_theme_path(name: str) -> Path | None:
-    return _files(own_themes_dir()).get(_spelling(name))
-
-
 def shipped_theme(name: str) -> Theme:
-    written = load_settings(path := _files(_SHIPPED)[name], _ThemeFile)
+    written = load_settings(path := shipped_themes()[name], _ThemeFile)
     return Theme(*(_table(written, table, path) for table in _TABLES))
 
 
 def load_theme(name: str) -> Theme:
     """The user's file of that name, filled up from a shipped theme; or else the shipped one."""
-    shipped, path = _files(_SHIPPED), own_theme_path(name)
+    shipped, path = shipped_themes(), own_theme_path(name)
     if path is None:
-        if _spelling(name) not in shipped:
-            raise UserError(f'There is no theme "{name}". Choose from: {", ".join(theme_names())}.')
-        return shipped_theme(_spelling(name))
+        require_theme(name)
+        return shipped_theme(spelling(name))
     written = load_settings(path, _ThemeFile)
     own = {table: _table(written, table, path) for table in _TABLES}
-    if written.base and _spelling(written.base) not in shipped:
+    if written.base and spelling(written.base) not in shipped:
         raise UserError(f'{path}: the base "{written.base}" is not one of: {", ".join(shipped)}.')
     by_background = "dark" if _is_dark(own["colours"].get("background", "black")) else "light"
-    base = shipped_theme(next(each for each in map(_spelling, (written.base, name, by_background)) if each in shipped))
+    base = shipped_theme(next(each for each in map(spelling, (written.base, name, by_background)) if each in shipped))
     for table, colours in own.items():
         if unknown := [key for key in colours if key not in getattr(base, table)]:
             raise UserError(f"{path}: [{table}] has no {unknown[0]}. It takes: {', '.join(getattr(base, table))}.")
@@ -75,15 +61,6 @@ def _table(written: _ThemeFile, table: str, path: Path) -> dict[str, str]:
         if not re.fullmatch(r"#([0-9a-f]{3}){1,2}", colour):
             raise UserError(f'{path}: under [{table}], {key} needs a colour like "#7aa8ff", not "{colour}".')
     return {key: Color.parse(colour).hex6.lower() for key, colour in colours.items()}
-
-
-def _files(folder: Path) -> dict[str, Path]:
-    found = (path for path in folder.glob("[!.]*") if path.suffix.lower() == ".toml")
-    return dict(sorted((_spelling(path.stem), path) for path in found))
-
-
-def _spelling(name: str) -> str:
-    return name.strip().lower()
 
 
 def _is_dark(colour: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-_STRING = r'"((?:[^"\\\n]|\\.)*+)"'
+_STRING = r'(?<!\\)"((?:[^"\\\n]|\\.)*+)"'
 _NAMED = (
     re.compile(rf'"([\w-]++)"\s*+:\s*+{_STRING}'),  # a variable or a header
     re.compile(rf'"--?((?:\w++-)*(?:key|apikey|token|secret|password))"\s*+,\s*+{_STRING}', re.I),  # an option

@@ -18,11 +18,27 @@ T = TypeVar("T")
 class Overlay(ModalScreen[T | None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel", priority=True)]
 
+    _warned_of: object = None
+
     def on_compose(self) -> None:
         self.add_class(width_class(self.app))
 
+    def is_meant(self, what: object, warning: str) -> bool:
+        """For what cannot be taken back: false the first time, with the warning, and true the second."""
+        is_repeated, self._warned_of = what == self._warned_of, what
+        if is_repeated:
+            self._warned_of = None
+            self.app.clear_notifications()
+        else:
+            self.notify(warning, severity="warning")
+        return is_repeated
+
+    def may_leave(self) -> bool:
+        return True
+
     def action_cancel(self) -> None:
-        self.dismiss(None)
+        if self.may_leave():
+            self.dismiss(None)
 
     async def answer(self, app: App[Any]) -> T | None:
         """Show the screen until it is dismissed, or until whoever waits for it is interrupted."""

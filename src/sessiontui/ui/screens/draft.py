@@ -24,6 +24,8 @@ class EditingPage(Answering[T]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+s", "accept", priority=True),
         Binding("ctrl+g", "external_editor", priority=True),
+        Binding("left", "next_button(-1)"),
+        Binding("right", "next_button(1)"),
     ]
 
     def __init__(self, text: str, prompt: Prompt) -> None:
@@ -31,21 +33,22 @@ class EditingPage(Answering[T]):
         self.editor = SafeTextArea(text, classes="box", highlight_cursor_line=False)
         self.editor.cursor_blink = False
         self._drafted = self.editor.text
-        self._warned_about = ""
 
     @property
     def takes_typing(self) -> bool:
         return not isinstance(self.focused, Button | None)
 
     def action_accept(self) -> None:
-        self.query(Button).first().press()
+        (self.focused if isinstance(self.focused, Button) else self.query(Button).first()).press()
 
-    def action_cancel(self) -> None:
-        if self.editor.text in (self._drafted, self._warned_about):
-            super().action_cancel()
-        else:
-            self._warned_about = self.editor.text
-            self.notify("Esc again discards your edits.", severity="warning")
+    def action_next_button(self, steps: int) -> None:
+        if isinstance(self.focused, Button):
+            buttons = list(self.query(Button))
+            buttons[(buttons.index(self.focused) + steps) % len(buttons)].focus()
+
+    def may_leave(self) -> bool:
+        text = self.editor.text
+        return text == self._drafted or self.is_meant(text, "Once more discards your edits.")
 
     def action_external_editor(self) -> None:
         try:
@@ -67,7 +70,12 @@ class DraftPage(EditingPage[tuple[str, str]]):
         with Horizontal(classes="buttons"):
             for action, label in self._draft.actions.items():
                 yield Button(label, name=action, compact=True)
-        yield keys("enter accept · tab next, or edit · ^s accept · ^g $EDITOR · esc cancel")
+        enter = "" if self._draft.starts_in_editor else "enter accept · "
+        yield keys(f"{enter}tab next, or edit · ^s accept · ^g $EDITOR · esc cancel")
+
+    def on_mount(self) -> None:
+        if self._draft.starts_in_editor:
+            self.editor.focus().move_cursor(self.editor.document.end)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.dismiss((event.button.name or "", self.editor.text))

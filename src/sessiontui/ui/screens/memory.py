@@ -53,10 +53,13 @@ class MemoryPage(Page[None]):
         return await accept_memory(self._conversation, item)
 
     async def _edit(self, item: Listed) -> str:
-        answer = await self._conversation.services.frontend.edit(Draft("Edit", item.memory.text, {"save": "Remember"}))
+        draft = Draft("Edit", item.memory.text, {"save": "Remember"}, starts_in_editor=True)
+        answer = await self._conversation.services.frontend.edit(draft)
         return await accept_memory(self._conversation, item, answer[1]) if answer and answer[1].strip() else ""
 
     async def _delete(self, item: Listed) -> str:
+        if not self.is_meant(item, "d again deletes this for good."):
+            return ""
         delete_memory(self._conversation, item)
         return f"Deleted: {one_line(item.memory.text, 200)}"
 

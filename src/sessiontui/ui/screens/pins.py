@@ -130,7 +130,8 @@ class PinsPage(Page[None]):
         conversation = self._conversation
         try:
             if pin and key == "d":
-                remove_pin(conversation, pin)
+                if self.is_meant(pin, "d again removes this pin."):
+                    remove_pin(conversation, pin)
             elif pin in self._unaccepted and pin and key == "y":
                 accept(conversation.services.project, pin.id)
             elif pin and key in ("[", "]"):

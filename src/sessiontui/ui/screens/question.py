@@ -48,7 +48,8 @@ class QuestionDialog(Answering[str]):
             )
 
     def on_mount(self) -> None:
-        self._rows.show(list(self._question.options))
+        answers, chosen = list(self._question.options), self._question.chosen
+        self._rows.show(answers, answers.index(chosen) if chosen in answers else 0)
 
     def action_choose(self) -> None:
         self.dismiss(self._rows.current)

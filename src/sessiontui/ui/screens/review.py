@@ -66,7 +66,7 @@ class ReviewPage(EditingPage[Edited]):
         self.dismiss(self._edit)
 
     def action_keep(self) -> None:
-        if self._leaving.has_focus and (detail := self._leaving.current):
+        if detail := self._leaving.current:
             if detail in self._kept:
                 del self._kept[detail]
             else:

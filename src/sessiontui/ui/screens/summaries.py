@@ -40,7 +40,6 @@ class SummariesPage(PickerPage[Summary]):
         self._shows_all = False
         self._saved = library.summaries(project)
         self._compared: Summary | None = None
-        self._doomed: Summary | None = None
         self._stop_watching = asyncio.Event()
         super().__init__(
             Listing(
@@ -83,12 +82,8 @@ class SummariesPage(PickerPage[Summary]):
             self._attempt(lambda: open_in_editor(self.app, summary.path))
 
     def action_delete(self) -> None:
-        summary, doomed = self.rows.current, self._doomed
-        self._doomed = None if summary == doomed else summary
-        if summary and summary == doomed:
+        if (summary := self.rows.current) and self.is_meant(summary, f"^r again deletes {summary.path.name} for good."):
             self._attempt(summary.path.unlink)
-        elif summary:
-            self.notify(f"^r again deletes {summary.path.name} for good.", severity="warning")
 
     def action_switch_scope(self) -> None:
         self._shows_all = not self._shows_all

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from sessiontui.agent.frontend import Question
-from sessiontui.commands.table import GROUPS, dispatch, options_help
+from sessiontui.commands.table import COMMANDS, GROUPS, dispatch, options_help
 from sessiontui.errors import UserError
 from sessiontui.session.clipboard import EmptyClipboardError
 from sessiontui.session.handoffs import offer_to_save
@@ -33,9 +33,12 @@ esc            Interrupt
 
 async def show_help(ui: "Controller", argument: str) -> str:
     entries: list[Entry] = []
+    width = max(3, *(len(key_label(name)) for name in COMMANDS))
     for heading, commands in GROUPS.items():
         entries.append(Plain(heading, f"bold {ACCENT}", is_spaced=bool(entries)))
-        entries += [Plain(c.help, lead=f"{key_label(c.name):3} {f'/{c.name} {c.usage}':22.27} ") for c in commands]
+        entries += [
+            Plain(c.help, lead=f"{key_label(c.name):{width}} {f'/{c.name} {c.usage}':22.27} ") for c in commands
+        ]
     entries += [Plain("Options, before the text", f"bold {ACCENT}", is_spaced=True), *map(Plain, options_help())]
     entries += [Plain("Keys", f"bold {ACCENT}", is_spaced=True), Plain(_TYPING_KEYS)]
     await ViewerPage("Help", entries).answer(ui.app)

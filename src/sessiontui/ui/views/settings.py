@@ -6,11 +6,11 @@ from sessiontui.commands.settings import pick, set_option, shown
 from sessiontui.config import Config, config_path, single_settings
 from sessiontui.files import from_home
 from sessiontui.text import matching
+from sessiontui.theme_files import theme_names
 from sessiontui.ui.entries import Plain
 from sessiontui.ui.palette import MUTED
 from sessiontui.ui.screens.entry import EntryDialog
 from sessiontui.ui.screens.picker import Listing, PickerPage
-from sessiontui.ui.themes import theme_names
 from sessiontui.ui.widgets.line_view import Entry
 
 if TYPE_CHECKING:
