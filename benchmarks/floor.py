@@ -3,8 +3,13 @@
 It has no journal, meter, Markdown or token counts, so what it costs in the race is the libraries' own.
 """
 
-import asyncio
+# ruff: noqa: E402
+
 import gc
+
+gc.disable()  # until the SDK has loaded, as in the app
+
+import asyncio
 import json
 import sys
 import time
@@ -37,6 +42,7 @@ def make_client():
     import anthropic
 
     gc.freeze()
+    gc.enable()
     return anthropic.AsyncAnthropic(), anthropic.AsyncStream[object]
 
 
