@@ -233,3 +233,11 @@ async def test_a_first_coordinator_with_a_pin_still_starts_from_the_handoff(star
     await dispatch(session, "/new")
     await dispatch(session, "Afresh.")
     assert "<handoff path" not in sent_text(api.last)
+
+
+async def test_the_time_limit_outlasts_an_edit_that_cannot_be_previewed(session, api):
+    define("lookup.toml", 'tools = ["edit", "read"]\nseconds = 0.5')
+    calls = iter([tool_use("edit", path="none.txt", old="a", new="b"), *[tool_use("read", path=".")] * 30])
+    delegating(api, lambda body: Reply(call, delay=0.02) if (call := next(calls, None)) else "Done.")
+    await dispatch(session, "go")
+    assert "its limit of 0.5 s" in reports(api)[0]

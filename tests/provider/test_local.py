@@ -4,6 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from sessiontui.agent.turn import run_turn
 from sessiontui.commands.table import dispatch
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Model
@@ -225,3 +226,16 @@ async def test_a_local_sessions_history_goes_to_a_cloud_only_by_choice(start, st
     await dispatch(session, f"/model {CLAUDE}")
     await dispatch(session, "more")
     assert "private" in sent_text(api.last)
+
+
+async def test_nor_does_it_when_the_server_changes_in_mid_turn_but_a_clean_session_may(start, stub, api, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", as_llama_server(stub).url)
+    await dispatch(session := await start(), "private")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
+    await session.services.provider.reset()
+    with pytest.raises(UserError, match="ran on a local model"):
+        await run_turn(session.conversation)
+    assert not api.requests
+    await dispatch(session, "/new")
+    await dispatch(session, "public")
+    assert api.last["model"] == CLAUDE and "private" not in sent_text(api.last)

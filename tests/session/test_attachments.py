@@ -94,3 +94,10 @@ async def test_pdfs_that_are_too_many_bytes_give_way(session, api, project):
     api.script(Failure(413))
     await dispatch(session, "Read @big.pdf")
     assert not blocks(api.last, "document") and "[elided: big.pdf" in sent_text(api.last)
+
+
+async def test_the_last_word_of_a_dropped_path_names_no_other_file(session, api, project):
+    for name in ("logo.png", "new logo.png"):
+        Image.new("RGB", (30, 30)).save(project / name)
+    await dispatch(session, f"What is {project}/new logo.png?")
+    assert [item.label for item in session.conversation.window.items if item.origin == "file"] == ["new logo.png"]

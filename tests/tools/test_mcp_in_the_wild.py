@@ -196,6 +196,9 @@ async def test_credentials_in_mcp_json_are_masked_before_any_server_starts(start
     servers = {
         "db": {"args": ["postgresql://app:hidden-1@db/shop", "--api-key", "hidden-2", "--no-auth", "server.js"]},
         "docker": {"args": ["-e", "GITHUB_TOKEN=hidden-3", "--token=hidden-4", "Authorization: Bearer hidden-5"]},
+        "remote": {"args": ["Authorization:ApiKey hidden-9", "--accessToken", "hidden-10", "Host=x;Password=unseen;"]},
+        "nested": {"env": {"HEADERS": json.dumps({"Authorization": "Bearer hidden-11"}), "KEY": "${K:-hidden-12}"}},
+        "plain": {"auth": "oauth2", "args": ["--project-key", "backend", "TOKEN=$TOKEN", "--key=YOUR_API_KEY"]},
         "off": {"disabled": True, "env": {"SECRET": "hidden-6", "API_KEY": "${FROM_OUTSIDE}"}},
         "web": {"url": "https://example.test/mcp?api_key=hidden-7&v=2", "headers": {"X-Api-Key": "hidden-8"}},
     }
@@ -203,7 +206,8 @@ async def test_credentials_in_mcp_json_are_masked_before_any_server_starts(start
     session = await start()
     await dispatch(session, "/attach .mcp.json")
     await dispatch(session, "What is wrong with it?")
-    assert "hidden" not in sent_text(api.last)
+    assert "hidden" not in sent_text(api.last) and "unseen" not in sent_text(api.last)
+    assert json.dumps(servers["plain"]) in sent_text(api.last)
     assert all(kept in sent_text(api.last) for kept in ("server.js", "${FROM_OUTSIDE}", "@db/shop", "&v=2"))
 
 

@@ -5,16 +5,15 @@ from msgspec.structs import replace
 from sessiontui.agent.services import Services
 from sessiontui.errors import UserError
 from sessiontui.journal.events import Model
+from sessiontui.provider.errors import STAYING_LOCAL
 from sessiontui.provider.models import assumed_model
-
-_WAYS_ON = "Go on with --local or its own server, or choose another with /model."
 
 
 async def find_model(services: Services, name: str, current: Model) -> Model:
     """A server that says nothing of its models leaves what was known of the `current` one."""
     if current.local and name == current.id:  # its history must not go to a cloud unless the user chooses that
         if not ((found := await services.provider.describe(name)) and found.local):
-            raise UserError(f"This session ran on the local model {name}. {_WAYS_ON}")
+            raise UserError(f"This session ran on the local model {name}. {STAYING_LOCAL}")
     else:
         found = await services.provider.find(name)
     return sized(services, found or (current if name == current.id else assumed_model(name)))

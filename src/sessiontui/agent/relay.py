@@ -43,7 +43,9 @@ class Relay(Unattended):
         if deadline and left is not None:
             deadline.reschedule(None)
         self.emit(Activity("Waiting for your answer"))
-        async with self._asking:
-            yield
-        if deadline and left is not None:
-            deadline.reschedule(clock() + left)
+        try:
+            async with self._asking:
+                yield
+        finally:
+            if deadline and left is not None:
+                deadline.reschedule(clock() + left)

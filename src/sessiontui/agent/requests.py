@@ -73,7 +73,8 @@ class Exchange:
             previous = next((bill.message_id for bill in conversation.state.own_bills), None)
             request = request | {"diagnostics": {"previous_message_id": previous or None}}
         try:
-            async with aclosing(conversation.services.provider.events(request)) as events:
+            events = conversation.services.provider.events(request, only_locally=conversation.window.model.local)
+            async with aclosing(events):
                 async for event in events:
                     if (delta := self.reply.feed(event)) and self._purpose == "turn":
                         conversation.emit(Delta(*delta))

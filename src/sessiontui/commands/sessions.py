@@ -35,6 +35,8 @@ async def rollover(session: Session, argument: str) -> str:
 async def new(session: Session, argument: str) -> str:
     if not await handoffs.offer_to_save(session):
         return "Cancelled."
+    if session.conversation.window.mode == "coordinator":
+        session.conversation.keep()  # or the clean one would count as the first, and start from a handoff
     session.start_fresh()
     return "This is a clean session."
 

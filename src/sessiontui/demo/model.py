@@ -40,7 +40,7 @@ class ScriptedProvider(Provider):
     async def count_tokens(self, request: Request, *, only_locally: bool = False) -> None:
         return None
 
-    async def events(self, request: Request) -> AsyncGenerator[dict[str, Any], None]:
+    async def events(self, request: Request, *, only_locally: bool = False) -> AsyncGenerator[dict[str, Any], None]:
         blocks = self._reply(request) if request["max_tokens"] else []
         message = {"id": f"scripted{next(self._numbers)}", "usage": self._usage(request)}
         yield {"type": "message_start", "message": message}

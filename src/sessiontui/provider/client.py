@@ -13,7 +13,7 @@ from sessiontui.provider import embedded, keys
 from sessiontui.provider.clouds import Bedrock, Vertex
 from sessiontui.provider.connection import Connection, Json, anthropic_client, custom_url
 from sessiontui.provider.connection import Request as Request
-from sessiontui.provider.errors import API_ADVICE, HOW_TO_CONNECT, ApiError, NoCredentialsError
+from sessiontui.provider.errors import API_ADVICE, HOW_TO_CONNECT, STAYING_LOCAL, ApiError, NoCredentialsError
 from sessiontui.provider.local import Compatible, Local
 from sessiontui.provider.models import assumed_model
 
@@ -65,16 +65,15 @@ class Provider:
         while self._served:
             await self._served.pop().process.wait()
 
-    async def events(self, request: Request) -> AsyncGenerator[Json, None]:
-        async with aclosing((await self.connect()).events(request)) as events:
+    async def events(self, request: Request, *, only_locally: bool = False) -> AsyncGenerator[Json, None]:
+        async with aclosing((await self._for_history(only_locally)).events(request)) as events:
             async for event in events:
                 yield event
 
     async def count_tokens(self, request: Request, *, only_locally: bool = False) -> int | None:
         """The server's count, or None where it offers none."""
         try:
-            connection = await self.connect()
-            return None if only_locally and not connection.is_local else await connection.count_tokens(request)
+            return await (await self._for_history(only_locally)).count_tokens(request)
         except ApiError:
             return None
 
@@ -93,6 +92,12 @@ class Provider:
         if match is None:
             raise ApiError(f"The server has no model {name}. /model chooses from: {', '.join(offered)}.")
         return await self.describe(match) or assumed_model(match)
+
+    async def _for_history(self, only_locally: bool) -> Connection[Any]:
+        connection = await self.connect()
+        if only_locally and not connection.is_local:
+            raise ApiError(f"This session ran on a local model. {STAYING_LOCAL}")
+        return connection
 
     def _open(self) -> Connection[Any]:
         with without_collections():  # it imports the SDK

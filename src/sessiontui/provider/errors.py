@@ -11,6 +11,7 @@ HOW_TO_CONNECT = (
     "No API key found. Set ANTHROPIC_API_KEY, or start `sessiontui` in a terminal to save a key or choose a local "
     "server. `sessiontui --local` runs a model on this computer."
 )
+STAYING_LOCAL = "Go on with --local or its own server, or choose another model with /model."
 API_ADVICE = {
     401: "Check ANTHROPIC_API_KEY.",
     402: "Check the account's billing.",

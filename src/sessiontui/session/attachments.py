@@ -27,9 +27,9 @@ from sessiontui.window.pdfs import PAGE_IMAGE_TOKENS, is_pdf, read_pdf
 _LETTER = r"[\S\u202f]"  # macOS names screenshots with that space, and its terminals do not escape it
 # A path as terminals paste it: quoted, escaped as for a shell, or absolute and as it is.
 _PATH = re.compile(rf"""(?<!\S)(@?)(?:"([^"\n]+)"|'((?:'\\''|[^'\n])+)'|((?:\\ |{_LETTER})++))""")
-_ENDING = "|".join(rf"(?<=\{ending})" for ending in (*IMAGE_ENDINGS, ".pdf"))
-_UNESCAPED_PATH = re.compile(rf"(?<!\S)/{_LETTER}++(?: (?!/){_LETTER}++){{1,8}}?(?:{_ENDING})", re.I)
-_ESCAPE = re.compile(r"\\(?=[^\w.\\])")  # in a Windows path, a name follows the backslash
+_ENDING = "|".join(map(re.escape, (*IMAGE_ENDINGS, ".pdf")))
+_UNESCAPED_PATH = re.compile(rf"(?<!\S)/\S++(?: (?!/)\S++){{0,7}}? (?!/){_LETTER}*?(?:{_ENDING})\b", re.I)
+_ESCAPE = re.compile(r"\\(?= )" if os.name == "nt" else r"\\(?=\W)")  # on Windows it parts folders
 _LONGEST_NAME = 1000
 _TEXT_ONLY = " (text only)"
 Keep = Callable[[str], str]  # stores a text, and names where
@@ -84,13 +84,16 @@ def is_mentioned(name: str, text: str) -> bool:
 
 def _mentions(text: str) -> Iterator[tuple[str, bool]]:
     """Each name, and whether an @ marks it."""
+    unescaped = [name for name in dict.fromkeys(_UNESCAPED_PATH.findall(text)) if os.path.isfile(name)]
+    yield from ((name, False) for name in unescaped)
+    for name in unescaped:  # its last word must not name another file
+        text = text.replace(name, "")
     for match in _PATH.finditer(text):
         name = match[2] or (match[3] or "").replace("'\\''", "'") or _ESCAPE.sub("", match[4]).rstrip(".,;:!?)")
         name = url2pathname(urlsplit(name).path) if name.startswith("file:///") else name
         # A PDF is large, so only a dropped one, whose path is absolute, goes without an @.
         if match[1] or name.lower().endswith(IMAGE_ENDINGS) or (is_pdf(name) and os.path.isabs(name)):
             yield name, bool(match[1])
-    yield from ((name, False) for name in _UNESCAPED_PATH.findall(text))
 
 
 async def attach(conversation: Conversation, typed: str) -> Attached:

@@ -3,7 +3,7 @@
 from sessiontui.agent.conversation import Conversation
 from sessiontui.agent.frontend import Activity, Notice
 from sessiontui.handoff.library import handoffs_first, summaries
-from sessiontui.journal.events import HANDOFF_TOPIC, Category, Noted
+from sessiontui.journal.events import HANDOFF_TOPIC, Category, Noted, Pin
 from sessiontui.memory.expiry import day
 from sessiontui.session.seeding import start_from
 from sessiontui.session.session import Session
@@ -22,8 +22,12 @@ async def begin_day(session: Session) -> None:
     if _is_the_first_start(conversation):
         readable = [summary for summary in handoffs_first(summaries(session.services.project)) if not summary.problem]
         if readable:
-            start_from(session, readable[0], lambda of_task: [*of_task, *conversation.state.pins])
+            start_from(session, readable[0], lambda of_task: _each_text_once([*of_task, *conversation.state.pins]))
     await _brief(session.conversation)
+
+
+def _each_text_once(pins: list[Pin]) -> list[Pin]:
+    return list({pin.text: pin for pin in pins}.values())
 
 
 def _is_the_first_start(conversation: Conversation) -> bool:

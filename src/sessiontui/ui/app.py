@@ -129,7 +129,7 @@ class ChatApp(ThemedApp):
         """On the main screen it offers to save first. Pressed again, over that question, it just quits."""
         if self.controller and self.screen is self.chat:
             self.controller.press("quit")
-        elif not isinstance(self.screen, Overlay) or self.screen.may_leave():
+        elif all(screen.may_leave() for screen in self.screen_stack if isinstance(screen, Overlay)):
             self.exit()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -18,7 +18,6 @@ class Answering(Overlay[T]):
         super().__init__()
         self._prompt = prompt
         self._has_attention = not prompt.text
-        self._has_remarked = False
 
     @property
     def takes_typing(self) -> bool:
@@ -34,7 +33,7 @@ class Answering(Overlay[T]):
         elif event.key == "backspace":
             self._prompt.action_delete_left()
         elif event.key == "enter" and not self._has_attention:
-            self._remark("Your draft is waiting behind this. To answer, press an arrow key first.")
+            self.remark("Your draft is waiting behind this. To answer, press an arrow key first.")
         else:
             return
         event.stop()
@@ -43,17 +42,8 @@ class Answering(Overlay[T]):
         if not self.takes_typing:
             self._type(event.text)
 
-    def on_unmount(self) -> None:
-        if self._has_remarked:
-            self.app.clear_notifications()
-
-    def _remark(self, text: str) -> None:
-        self.app.clear_notifications()
-        self.notify(text, timeout=3)
-        self._has_remarked = True
-
     def _type(self, text: str) -> None:
         if not self._prompt.text:
-            self._remark("Typing goes into your message, behind this.")
+            self.remark("Typing goes into your message, behind this.")
         self._prompt.insert(text)
         self._has_attention = False
