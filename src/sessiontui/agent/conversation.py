@@ -142,16 +142,12 @@ class Conversation:
     def _apply(self, entry: Entry) -> None:
         window, event = self.window, entry.event
         if isinstance(event, _REWRITES):
-            self._as_cached = self._as_cached or (list(window.items), copy(self.cache))
+            self._apply_rewrite(entry)
+            return
         settings = (window.model.id, window.effort)
         window.apply(entry)
         self.state.apply(event)
-        if isinstance(event, _REWRITES) and self._as_cached:
-            items, cache = self._as_cached
-            self.cache.tokens, self.cache.was_rewritten = cache.tokens, cache.was_rewritten
-            self.cache.keep_only(reusable_prefix(window, items, window.items))
-            self.compaction_postponed_at = 0
-        elif isinstance(event, ev.Billed) and not window.model.local:
+        if isinstance(event, ev.Billed) and not window.model.local:
             is_uncached_summary = event.purpose == "summary" and event.usage.prompt == event.usage.input
             if event.purpose != "subagent" and not is_uncached_summary:
                 self.cache.observe(event.started, event.usage)
@@ -163,3 +159,12 @@ class Conversation:
         elif settings != (window.model.id, window.effort) or isinstance(event, ev.Opened):
             self.cache.keep_only(0)
             self._as_cached = None
+
+    def _apply_rewrite(self, entry: Entry) -> None:
+        """It is set against what was cached, not against the edit before, so that an undo gets the cache back."""
+        items, cache = self._as_cached = self._as_cached or (list(self.window.items), copy(self.cache))
+        self.window.apply(entry)
+        self.state.apply(entry.event)
+        self.cache.tokens, self.cache.was_rewritten = cache.tokens, cache.was_rewritten
+        self.cache.keep_only(reusable_prefix(self.window, items, self.window.items))
+        self.compaction_postponed_at = 0

@@ -5,7 +5,6 @@ It journals each before it starts and after it ends.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -114,9 +113,10 @@ async def _run_call(conversation: Conversation, call: Item, room: int, delegate:
 
 
 async def _refusal(conversation: Conversation, call: Item, tool: Tool, bench: Bench) -> str:
-    verdict, diff = tool.verdict(bench), ""
-    async with conversation.users_attention() if verdict.answer == "ask" else nullcontext():
-        if verdict.answer == "ask":  # again, as another subagent may have been given a grant meanwhile
-            verdict = tool.verdict(replace(bench, permissions=conversation.permissions()))
-            diff = bench.secrets.mask(tool.preview(bench))
-        return await refusal(conversation, verdict, f"Allow {call.block['name']}?", tool.about(call.block), diff)
+    title, about = f"Allow {call.block['name']}?", tool.about(call.block)
+    if (verdict := tool.verdict(bench)).answer != "ask":
+        return await refusal(conversation, verdict, title, about)
+    async with conversation.users_attention():
+        # Again, as another subagent may have been given a grant meanwhile.
+        verdict = tool.verdict(replace(bench, permissions=conversation.permissions()))
+        return await refusal(conversation, verdict, title, about, bench.secrets.mask(tool.preview(bench)))

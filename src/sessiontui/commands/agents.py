@@ -11,7 +11,7 @@ from sessiontui.errors import UserError
 from sessiontui.files import from_home
 from sessiontui.journal.events import Delegated
 from sessiontui.session import records
-from sessiontui.session.mcp_listing import NO_SERVERS, mcp_rows
+from sessiontui.session.mcp_listing import mcp_rows, why_no_servers
 from sessiontui.session.session import Session
 from sessiontui.text import dollars, short_count
 from sessiontui.tools.mcp.settings import Use
@@ -54,7 +54,7 @@ async def mcp(session: Session, argument: str) -> str:
             raise UserError(f"Use /mcp {' | '.join(USES)} NAME.")
         await choose(session, _named(session.conversation, typed.strip()), chosen)
         await session.start_servers()
-    return "\n".join(map(str, mcp_rows(session.conversation))) or session.services.mcp.file_problem or NO_SERVERS
+    return "\n".join(map(str, mcp_rows(session.conversation))) or why_no_servers(session.conversation)
 
 
 async def choose(session: Session, name: str, use: Use) -> None:

@@ -28,11 +28,7 @@ class Command:
     key: str = ""
     hint: str = ""  # its name in the footer
     options: str = ""
-
-    @property
-    def needs_argument(self) -> bool:
-        """A bare /unpin removes the only pin, which picking it from a list must not do."""
-        return self.name == "unpin" or (self.usage[:1].isalpha() and not self.key)
+    needs_argument: bool = False  # then the palette and a key only begin it in the prompt
 
 
 async def _help(session: Session, argument: str) -> str:
@@ -80,14 +76,15 @@ GROUPS = {
     "The window": (
         Command("pins", "", "Edit, reorder or remove pins", pins.pins_list),
         Command("undo", "", "Take back the last compaction or edit", window.undo),
-        Command("unpin", "[N | TEXT]", "Remove a pin", pins.unpin),
-        Command("elide", "ID...", "Replace items with one-line stubs", window.elide),
-        Command("restore", "ID...", "Bring elided items back", window.restore),
+        # A bare /unpin removes the only pin, which picking it from a list must not do.
+        Command("unpin", "[N | TEXT]", "Remove a pin", pins.unpin, needs_argument=True),
+        Command("elide", "ID...", "Replace items with one-line stubs", window.elide, needs_argument=True),
+        Command("restore", "ID...", "Bring elided items back", window.restore, needs_argument=True),
         Command("request", "", "Show the exact next request", window.request),
         Command("recall", "WORDS", "Search all that has left the window", window.recall, "f5"),
-        Command("attach", "PATH", "Add an image, a PDF or a text file", attaching.attach),
+        Command("attach", "PATH", "Add an image, a PDF or a text file", attaching.attach, needs_argument=True),
         Command("paste", "", "Add the image on the clipboard", attaching.paste, "ctrl+v"),
-        Command("run", "COMMAND", "Run it yourself, as !COMMAND does", attaching.run),
+        Command("run", "COMMAND", "Run it yourself, as !COMMAND does", attaching.run, needs_argument=True),
     ),
     "Sessions": (
         Command("new", "", "Start clean, offering to save first", sessions.new),
@@ -101,14 +98,25 @@ GROUPS = {
         Command("retry", "", "Go on after an error or an interrupt", sessions.retry),
         Command("rollover", "", "Hand off without a review, as at the end of a day", sessions.rollover),
         Command("post", "[N | URL | new]", "Post the latest summary to a GitHub issue", issues.post),
-        Command("issue", "N | URL", "Start from a GitHub issue and its newest handoff", issues.start_from_issue),
+        Command(
+            "issue",
+            "N | URL",
+            "Start from a GitHub issue and its newest handoff",
+            issues.start_from_issue,
+            needs_argument=True,
+        ),
         Command("export", "[FILE]", "Save the session as .md or .jsonl", control.export),
         Command("trace", "", "List what has happened, without its content", control.trace),
         Command("quit", "", "Leave, offering to save a summary", key="ctrl+q"),
     ),
     "Memory, subagents and MCP": (
         Command(
-            "remember", "TEXT", "Keep a preference for all sessions", memory.remember, options="--project, --until WHEN"
+            "remember",
+            "TEXT",
+            "Keep a preference for all sessions",
+            memory.remember,
+            options="--project, --until WHEN",
+            needs_argument=True,
         ),
         Command(
             "memory", "", "Review, edit or delete what is remembered", memory.memory, options="accept N | delete N"

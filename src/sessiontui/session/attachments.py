@@ -89,16 +89,21 @@ def _mentions(text: str) -> Iterator[tuple[str, bool]]:
     for name in unescaped:  # its last word must not name another file
         text = text.replace(name, "")
     for match in _PATH.finditer(text):
-        name = match[2] or (match[3] or "").replace("'\\''", "'") or _ESCAPE.sub("", match[4]).rstrip(".,;:!?)")
-        name = url2pathname(urlsplit(name).path) if name.startswith("file:///") else name
+        name = _unquoted(match)
         # A PDF is large, so only a dropped one, whose path is absolute, goes without an @.
         if match[1] or name.lower().endswith(IMAGE_ENDINGS) or (is_pdf(name) and os.path.isabs(name)):
             yield name, bool(match[1])
 
 
+def _unquoted(match: re.Match[str]) -> str:
+    """The name in a match of `_PATH`."""
+    name = match[2] or (match[3] or "").replace("'\\''", "'") or _ESCAPE.sub("", match[4]).rstrip(".,;:!?)")
+    return url2pathname(urlsplit(name).path) if name.startswith("file:///") else name
+
+
 async def attach(conversation: Conversation, typed: str) -> Attached:
-    bare = typed.removeprefix("@")
-    names = (typed, bare, *([next(_mentions(f"@{bare}"))[0]] if _PATH.fullmatch(bare) else ()))
+    match = _PATH.fullmatch(typed)
+    names = (typed, typed.removeprefix("@"), _unquoted(match) if match else typed)
     path = next(filter(None, (_existing_file(conversation, name) for name in names)), None)
     if path is None:
         raise UserError(f"There is no file {typed}.")

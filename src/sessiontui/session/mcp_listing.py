@@ -6,7 +6,7 @@ from sessiontui.agent.conversation import Conversation
 from sessiontui.text import plural, short_count
 from sessiontui.tools.mcp.settings import Use
 
-NO_SERVERS = "No MCP servers. Add [mcp.NAME] to the config, or /trust a .mcp.json."
+_NO_SERVERS = "No MCP servers. Add [mcp.NAME] to the config, or /trust a .mcp.json."
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,10 @@ class McpRow:
 
     def __str__(self) -> str:
         return f"{self.figures}  {self.name_in_list}"
+
+
+def why_no_servers(conversation: Conversation) -> str:
+    return conversation.services.mcp.file_problem or _NO_SERVERS
 
 
 def mcp_rows(conversation: Conversation) -> list[McpRow]:

@@ -141,7 +141,7 @@ class Session:
             connection, conversation = await self.services.provider.connect(), self.conversation
             if self._connected != (connection, conversation):
                 assumed = conversation.window.model
-                model = await self.find_model(self._wanted_model or await self._model_to_go_on_with())
+                model = await (self.find_model(self._wanted_model) if self._wanted_model else self._own_model())
                 if conversation is self.conversation and conversation.window.model == assumed:  # nothing moved since
                     self.set_model(model, conversation.window.effort)
                     self._connected = connection, conversation
@@ -215,12 +215,12 @@ class Session:
         store.append(info, store.entries(parent.info.id), copied=True)
         self.resume(info)
 
-    async def _model_to_go_on_with(self) -> str:
-        """Its own, unless that is a local one which is gone, and nothing was said that has to stay local."""
+    async def _own_model(self) -> Model:
+        """A local one that is gone gives way to the configured one, if nothing was said that has to stay local."""
         window = self.conversation.window
         is_blank = all(item.origin == "app" and item.topic != HANDOFF_TOPIC for item in window.history)
-        is_free = window.model.local and is_blank and not await self.services.provider.describe(window.model.id)
-        return self.services.config.model if is_free else window.model.id
+        instead = self.services.config.model if is_blank else ""
+        return await find_model(self.services, window.model.id, window.model, instead)
 
     def _begin(self, model: ModelSet, mode: Mode, task: str = "", seed: Noted | None = None) -> None:
         info = SessionInfo(new_id(), task or new_id(), seed.label if seed else "")

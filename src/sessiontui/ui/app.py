@@ -12,7 +12,6 @@ from textual.screen import Screen
 from sessiontui.config import Config
 from sessiontui.errors import UserError
 from sessiontui.loading import without_collections
-from sessiontui.ui.screens.base import Overlay
 from sessiontui.ui.screens.chat import ChatScreen
 from sessiontui.ui.themed_app import ThemedApp
 from sessiontui.ui.widgets.prompt import Prompt
@@ -127,6 +126,8 @@ class ChatApp(ThemedApp):
 
     async def action_quit(self) -> None:
         """On the main screen it offers to save first. Pressed again, over that question, it just quits."""
+        from sessiontui.ui.screens.base import Overlay
+
         if self.controller and self.screen is self.chat:
             self.controller.press("quit")
         elif all(screen.may_leave() for screen in self.screen_stack if isinstance(screen, Overlay)):

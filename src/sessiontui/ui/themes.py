@@ -41,7 +41,8 @@ def load_theme(name: str) -> Theme:
     """The user's file of that name, filled up from a shipped theme; or else the shipped one."""
     shipped, path = shipped_themes(), own_theme_path(name)
     if path is None:
-        require_theme(name)
+        if spelling(name) not in shipped:  # spares the start-up listing both folders again
+            require_theme(name)
         return shipped_theme(spelling(name))
     written = load_settings(path, _ThemeFile)
     own = {table: _table(written, table, path) for table in _TABLES}

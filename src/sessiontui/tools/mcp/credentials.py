@@ -17,7 +17,7 @@ _PLACEHOLDER = re.compile(r"[A-Z]+(?:_[A-Z]+)+|<.*>|\$[A-Z_]+|.*\$\{.*")
 def credentials(settings: str) -> Iterator[tuple[str, str]]:
     """Values from JSON text, named as variables are, so that those with a secret's name can be masked."""
     settings = re.sub(r"\$\{\w++:-([^}$\n]*+)\}", r"\1", settings)
-    for text in (settings, _unescaped(settings)):  # a string may hold JSON of its own
+    for text in dict.fromkeys((settings, _unescaped(settings))):  # a string may hold JSON of its own
         yield from (("URL", url) for url in re.findall(_STRING, text) if "://" in url and "${" not in url)
         for written, value in (pair for pattern in _NAMED for pair in pattern.findall(text)):
             name = re.sub(r"-|(?<=[a-z])(?=[A-Z])", "_", written).upper().replace("AUTHORIZATION", "AUTH")

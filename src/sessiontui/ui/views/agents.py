@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from sessiontui.agent.delegation import outcome
 from sessiontui.commands import agents
 from sessiontui.journal.events import Category, Delegated
-from sessiontui.session.mcp_listing import NO_SERVERS, McpRow, mcp_rows
+from sessiontui.session.mcp_listing import McpRow, mcp_rows, why_no_servers
 from sessiontui.text import matching, short_count
 from sessiontui.ui.entries import ItemEntry, Plain, Prose
 from sessiontui.ui.feed import Feed
@@ -59,7 +59,7 @@ async def browse_servers(ui: "Controller") -> str:
         lambda query: matching(mcp_rows(session.conversation), query, lambda row: row.name),
         lambda row: (row.figures, row.name_in_list),
         lambda row: [Plain(row.name, MUTED), Prose(row.detail, is_spaced=True)],
-        session.services.mcp.file_problem or NO_SERVERS,
+        why_no_servers(session.conversation),
         {"enter": "on, specialists only, off"},
         change=switch,
         has_short_previews=True,
